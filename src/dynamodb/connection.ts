@@ -1,0 +1,83 @@
+import { DynamoDBClient, type DynamoDBClientConfig } from '@aws-sdk/client-dynamodb';
+import { DdbloadError } from '../errors.js';
+import { CONNECT_TIMEOUT_MS, createDispatcher, DIRECT, type Network, networkFromEnvironment } from './network.js';
+
+export interface TargetOptions {
+  table?: string;
+  region?: string;
+  profile?: string;
+  endpointUrl?: string;
+  local?: boolean;
+  localDir?: string;
+}
+
+/** Settings that every AWS client of a run shares. */
+export type AwsConfig = Pick<DynamoDBClientConfig, 'profile' | 'credentials' | 'requestHandler'> & { region?: string };
+
+export interface Connection {
+  client: DynamoDBClient;
+  region: string;
+  /** For clients of other services; `endpointUrl` is the user's --endpoint-url, which is DynamoDB's. */
+  aws: AwsConfig;
+  endpointUrl?: string;
+  network: Network;
+  /** The table is the embedded one: there are no other AWS services. */
+  embedded: boolean;
+  close(): Promise<void>;
+}
+
+const REQUEST_TIMEOUT_MS = 10_000;
+const EMBEDDED = { region: 'local', credentials: { accessKeyId: 'local', secretAccessKey: 'local' } };
+
+async function requestHandlerFor(network: Network): Promise<AwsConfig['requestHandler']> {
+  if (!network.proxied && !network.ca) {
+    return { connectionTimeout: CONNECT_TIMEOUT_MS, requestTimeout: REQUEST_TIMEOUT_MS, throwOnRequestTimeout: true };
+  }
+  const { UndiciHttpHandler } = await import('@smithy/undici-http-handler');
+  const timeouts = { headersTimeout: REQUEST_TIMEOUT_MS, bodyTimeout: REQUEST_TIMEOUT_MS };
+  const dispatcher = (await createDispatcher(network)).compose(
+    (dispatch) => (request, handler) => dispatch({ ...request, ...timeouts }, handler),
+  );
+  return new UndiciHttpHandler({ dispatcher });
+}
+
+/** The user's own AWS settings, for any service. */
+export async function awsConfig(options: TargetOptions, network = networkFromEnvironment()): Promise<AwsConfig> {
+  // On Node 20 the SDK prints a notice about its own future versions, which a user of ddbload cannot act on.
+  process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
+  const regionOfArn = options.table?.match(/^arn:[^:]+:dynamodb:([^:]+):/)?.[1];
+  return {
+    region: options.region ?? regionOfArn,
+    profile: options.profile,
+    requestHandler: await requestHandlerFor(network),
+  };
+}
+
+export async function connect(options: TargetOptions): Promise<Connection> {
+  const embedded = Boolean(options.local || options.localDir);
+  const network = embedded ? DIRECT : networkFromEnvironment();
+  const server = embedded ? await (await import('../local/embedded.js')).startEmbedded(options.localDir) : undefined;
+  const aws = embedded ? { ...(await awsConfig({}, network)), ...EMBEDDED } : await awsConfig(options, network);
+  const client = new DynamoDBClient({
+    ...aws,
+    endpoint: server?.endpoint ?? options.endpointUrl,
+    // A refresh then sees keys that another program has written to the credentials file.
+    ignoreCache: true,
+    ...(embedded && { useFipsEndpoint: false, useDualstackEndpoint: false, defaultsMode: 'standard' }),
+  });
+  const region = await client.config.region().catch(() => {
+    throw new DdbloadError('usage', 'No AWS region is set. Pass --region, set AWS_REGION, or try --local.');
+  });
+  return {
+    client,
+    region,
+    aws: { ...aws, region },
+    endpointUrl: options.endpointUrl,
+    network,
+    embedded,
+    async close() {
+      client.destroy();
+      await server?.stop();
+    },
+  };
+}

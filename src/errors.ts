@@ -1,0 +1,25 @@
+export type ErrorCode =
+  'usage' | 'input' | 'table' | 'access' | 'connection' | 'capacity' | 'state' | 'limit' | 'guard' | 'internal';
+
+/** A failure that the user can act on. The message names the cause and the remedy; callers match on `code`. */
+export class DdbloadError extends Error {
+  override readonly name = 'DdbloadError';
+
+  constructor(
+    readonly code: ErrorCode,
+    message: string,
+    options?: ErrorOptions,
+  ) {
+    super(message, options);
+  }
+}
+
+/** Node reports a failed connection to several addresses as an error with a code and no message. */
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message || codeOf(error) || error.name : String(error);
+}
+
+/** The system's code for an error, such as ENOENT. */
+export function codeOf(error: unknown): string | undefined {
+  return (error as NodeJS.ErrnoException | undefined)?.code;
+}

@@ -1,0 +1,34 @@
+// How figures and users' text appear in messages.
+
+/** Receives one thing that the user should know, as a sentence. */
+export type Notify = (message: string) => void;
+
+// Intl takes longer to start than a small load takes to run.
+export const count = (value: number): string => String(Math.round(value)).replace(/\B(?=(\d{3})+$)/g, ',');
+
+export const plural = (value: number, noun: string): string => `${count(value)} ${noun}${value === 1 ? '' : 's'}`;
+
+export function percent(share: number): string {
+  return `${(share * 100).toFixed(share > 0 && share < 0.1 ? 1 : 0)}%`;
+}
+
+export function dollars(amount: number): string {
+  if (amount > 0 && amount < 0.01) return `$${amount < 0.0001 ? '0.0001' : amount.toFixed(4)}`;
+  return `$${amount < 1000 ? amount.toFixed(2) : count(amount)}`;
+}
+
+export function duration(seconds: number): string {
+  if (seconds < 10) return `${seconds.toFixed(1)} s`;
+  if (seconds < 120) return `${Math.round(seconds)} s`;
+  if (seconds < 7200) return `${Math.round(seconds / 60)} min`;
+  if (seconds < 172_800) return `${(seconds / 3600).toFixed(1)} h`;
+  return `${count(seconds / 86_400)} days`;
+}
+
+/** A name or value from the user's data, quoted and cut short. */
+export const quoted = (text: string): string => JSON.stringify(text.length > 60 ? `${text.slice(0, 60)}…` : text);
+
+/** One argument of a command line that can be pasted into a POSIX shell. */
+export function shellWord(word: string): string {
+  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+}

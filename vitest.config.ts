@@ -1,0 +1,17 @@
+import { defineConfig } from 'vitest/config';
+
+const project = (name: string, include: string[], exclude: string[] = []) => ({
+  test: { name, include, exclude, setupFiles: ['test/support/setup.ts'], testTimeout: 120_000, hookTimeout: 120_000 },
+});
+
+export default defineConfig({
+  test: {
+    // Most end-to-end tests wait on a table rather than on the processor.
+    maxWorkers: 3,
+    projects: [
+      project('main', ['test/**/*.test.ts'], ['test/s3/**', 'test/package/**']),
+      project('s3', ['test/s3/*.test.ts']),
+      project('package', ['test/package/*.test.ts']),
+    ],
+  },
+});
