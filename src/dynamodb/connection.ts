@@ -27,6 +27,8 @@ export interface Connection {
 }
 
 const REQUEST_TIMEOUT_MS = 10_000;
+// The client hands this on to its credential chain, so a refresh sees keys that another program has written since.
+const REREAD_CREDENTIALS_FILE = { ignoreCache: true };
 const EMBEDDED = { region: 'local', credentials: { accessKeyId: 'local', secretAccessKey: 'local' } };
 
 async function requestHandlerFor(network: Network): Promise<AwsConfig['requestHandler']> {
@@ -61,8 +63,7 @@ export async function connect(options: TargetOptions): Promise<Connection> {
   const client = new DynamoDBClient({
     ...aws,
     endpoint: server?.endpoint ?? options.endpointUrl,
-    // A refresh then sees keys that another program has written to the credentials file.
-    ignoreCache: true,
+    ...REREAD_CREDENTIALS_FILE,
     ...(embedded && { useFipsEndpoint: false, useDualstackEndpoint: false, defaultsMode: 'standard' }),
   });
   const region = await client.config.region().catch(() => {

@@ -73,7 +73,7 @@ export const capacityName = ({ index }: { index?: string }): string => (index ? 
 
 const configured = (maximum: number | undefined) => (maximum && maximum > 0 ? maximum : undefined);
 
-function toCapacity(described: TableDescription & GlobalSecondaryIndexDescription): Capacity {
+function toCapacity(described: TableDescription & Omit<GlobalSecondaryIndexDescription, 'WarmThroughput'>): Capacity {
   const { ProvisionedThroughput: provisioned, WarmThroughput: warm, OnDemandThroughput: maximum } = described;
   return {
     index: described.IndexName,

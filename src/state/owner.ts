@@ -1,0 +1,34 @@
+// Which process holds a lock or a lease, and whether it is known to have died.
+import { createHash } from 'node:crypto';
+import { existsSync, readFileSync, readlinkSync } from 'node:fs';
+import { hostname } from 'node:os';
+import { codeOf } from '../errors.js';
+
+export interface Owner {
+  /** A hash that is equal only where process ids mean the same. It gives no host name away. */
+  machine: string;
+  pid: number;
+}
+
+// Containers may share a host name and still number their processes apart.
+const PID_NAMESPACE = '/proc/self/ns/pid';
+
+export function thisProcess(): Owner {
+  const namespace = existsSync(PID_NAMESPACE) ? readlinkSync(PID_NAMESPACE) : '';
+  return {
+    machine: createHash('sha256').update(`${hostname()} ${namespace}`).digest('hex').slice(0, 12),
+    pid: process.pid,
+  };
+}
+
+/** False for a live process, and for any on another machine. */
+export function isKnownDead({ machine, pid }: Owner): boolean {
+  if (machine !== thisProcess().machine) return false;
+  try {
+    process.kill(pid, 0);
+    // A killed process that nobody has reaped still answers.
+    return existsSync(`/proc/${pid}/stat`) && /\) Z /.test(readFileSync(`/proc/${pid}/stat`, 'utf8'));
+  } catch (error) {
+    return codeOf(error) !== 'EPERM';
+  }
+}
