@@ -1,0 +1,134 @@
+// Rows travel as UTF-8 bytes from the input to the socket; these are the two shapes that they take on the way.
+
+export const TAB = 0x09;
+export const LF = 0x0a;
+export const CR = 0x0d;
+export const SPACE = 0x20;
+export const QUOTE = 0x22;
+export const COMMA = 0x2c;
+export const MINUS = 0x2d;
+export const DOT = 0x2e;
+export const ZERO = 0x30;
+export const COLON = 0x3a;
+export const OPEN_BRACKET = 0x5b;
+export const BACKSLASH = 0x5c;
+export const CLOSE_BRACKET = 0x5d;
+export const OPEN_BRACE = 0x7b;
+export const CLOSE_BRACE = 0x7d;
+
+export const isDigit = (byte: number): boolean => byte >= ZERO && byte <= ZERO + 9;
+export const isSpace = (byte: number): boolean => byte === SPACE || byte === LF || byte === CR || byte === TAB;
+
+/** Whether any of the four bytes in `word` is a quote, a backslash or a control character. */
+export function needsJsonEscape(word: number): boolean {
+  const borrows = (word - 0x20202020) | ((word ^ 0x22222222) - 0x01010101) | ((word ^ 0x5c5c5c5c) - 0x01010101);
+  return (borrows & ~word & 0x80808080) !== 0;
+}
+
+/** A Buffer over the same memory; a worker receives plain Uint8Arrays. */
+export const asBuffer = (bytes: Uint8Array): Buffer => Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+
+const viewOf = (bytes: Buffer) => new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+
+/** A stretch of bytes. Readers move one Span along their input, so a value costs no allocation. */
+export class Span {
+  view: DataView;
+  start = 0;
+  end: number;
+
+  constructor(public bytes: Buffer) {
+    this.view = viewOf(bytes);
+    this.end = bytes.length;
+  }
+
+  static of(text: string): Span {
+    return new Span(Buffer.from(text));
+  }
+
+  get length(): number {
+    return this.end - this.start;
+  }
+
+  equals(other: Uint8Array): boolean {
+    const { bytes, start } = this;
+    if (this.end - start !== other.length) return false;
+    for (let i = 0; i < other.length; i++) if (bytes[start + i] !== other[i]) return false;
+    return true;
+  }
+
+  toString(): string {
+    return this.bytes.toString('utf8', this.start, this.end);
+  }
+}
+
+/** Fixed text, held as words so that it is written four bytes at a time. */
+export class Literal {
+  readonly length: number;
+  readonly words: Int32Array;
+
+  constructor(text: string) {
+    this.length = Buffer.byteLength(text);
+    const padded = Buffer.alloc((this.length + 3) & ~3);
+    padded.write(text);
+    this.words = Int32Array.from({ length: padded.length / 4 }, (_, i) => padded.readInt32LE(i * 4));
+  }
+}
+
+/** Kept free past every reservation, for single bytes and the padding of a Literal. */
+const SLACK = 16;
+/** Below this many bytes, a loop is quicker than a native copy. */
+const SHORT_COPY = 48;
+
+/** A Span that grows at its end. */
+export class ByteWriter extends Span {
+  constructor(capacity = 256) {
+    super(Buffer.allocUnsafeSlow(capacity));
+    this.end = 0;
+  }
+
+  clear(): this {
+    this.end = 0;
+    return this;
+  }
+
+  reserve(count: number): void {
+    if (this.end + count + SLACK > this.bytes.length) this.#grow(count);
+  }
+
+  #grow(count: number): void {
+    const larger = Buffer.allocUnsafeSlow(2 * (this.end + count + SLACK));
+    this.bytes.copy(larger, 0, 0, this.end);
+    this.bytes = larger;
+    this.view = viewOf(larger);
+  }
+
+  byte(value: number): void {
+    this.reserve(1);
+    this.bytes[this.end++] = value;
+  }
+
+  literal({ words, length }: Literal): void {
+    this.reserve(length);
+    const { view, end } = this;
+    for (let i = 0; i < words.length; i++) view.setInt32(end + i * 4, words[i]!, true);
+    this.end = end + length;
+  }
+
+  copy(source: Buffer, start: number, end: number): void {
+    this.reserve(end - start);
+    const { bytes } = this;
+    if (end - start > SHORT_COPY) source.copy(bytes, this.end, start, end);
+    else for (let from = start, to = this.end; from < end; ) bytes[to++] = source[from++]!;
+    this.end += end - start;
+  }
+
+  append({ bytes, start, end }: Span): void {
+    this.copy(bytes, start, end);
+  }
+
+  text(value: string): this {
+    this.reserve(value.length * 3);
+    this.end += this.bytes.write(value, this.end);
+    return this;
+  }
+}

@@ -1,0 +1,56 @@
+// A 128-bit digest of what an item means. The value writer has already made every spelling canonical,
+// so all that is left is to ignore the order of names: a map's digest is the sum of its entries' digests.
+import { BACKSLASH, CLOSE_BRACE, CLOSE_BRACKET, COMMA, QUOTE, type Span } from './bytes.js';
+import { clearDigest, digestInto } from './digest.js';
+
+const [LIST, MAP] = Buffer.from('LM');
+/** The length of `{"M":` and of `{"L":`. */
+const TAG = 5;
+
+/** Four words for each level of the walk, which takes two levels for each of nesting. */
+const digests = new Int32Array(4 * 72);
+
+function stringEnd(bytes: Buffer, opening: number): number {
+  let at = opening + 1;
+  while (bytes[at] !== QUOTE) at += bytes[at] === BACKSLASH ? 2 : 1;
+  return at + 1;
+}
+
+/** Folds the bytes from `from` to the end of the value at `start` into the digest at `level`. Returns that end. */
+function value(wire: Span, from: number, start: number, level: number): number {
+  const { bytes, view } = wire;
+  const tag = bytes[start + 2];
+  let at = start + TAG;
+  if (tag === MAP) {
+    at = map(wire, at, level + 4);
+    for (let word = 0; word < 4; word++) digests[level + word]! ^= digests[level + 4 + word]!;
+    digestInto(digests, level, view, from, start + TAG);
+  } else if (tag === LIST) {
+    digestInto(digests, level, view, from, ++at);
+    while (bytes[at] !== CLOSE_BRACKET) at = value(wire, at, bytes[at] === COMMA ? at + 1 : at, level);
+    digestInto(digests, level, view, at, ++at);
+  } else {
+    for (at = start + 1; bytes[at] !== CLOSE_BRACE; ) at = bytes[at] === QUOTE ? stringEnd(bytes, at) : at + 1;
+    digestInto(digests, level, view, from, at);
+  }
+  return at + 1;
+}
+
+function map(wire: Span, opening: number, level: number): number {
+  const { bytes } = wire;
+  clearDigest(digests, level);
+  let at = opening + 1;
+  while (bytes[at] !== CLOSE_BRACE) {
+    if (bytes[at] === COMMA) at++;
+    clearDigest(digests, level + 4);
+    at = value(wire, at, stringEnd(bytes, at) + 1, level + 4);
+    for (let word = 0; word < 4; word++) digests[level + word]! += digests[level + 4 + word]!;
+  }
+  return at + 1;
+}
+
+/** Puts the fingerprint of the item at `start` in `target[at..at + 4]`. */
+export function fingerprintInto(target: Int32Array, at: number, wire: Span, start: number): void {
+  map(wire, start, 0);
+  for (let word = 0; word < 4; word++) target[at + word] = digests[word]!;
+}

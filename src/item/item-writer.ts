@@ -1,0 +1,221 @@
+import type { KeyAttribute, KeyType, Schema } from '../dynamodb/table.js';
+import { count, quoted } from '../text.js';
+import { CLOSE_BRACE, COMMA, Literal, OPEN_BRACE } from './bytes.js';
+import { clearDigest, digestInto } from './digest.js';
+import { RowError } from './row-error.js';
+import { END, KEY, PARTITION, SIZE, START, strideOf, UNITS } from './row-index.js';
+import { type ValueType, ValueWriter } from './value-writer.js';
+
+const MAX_ITEM_BYTES = 409_600;
+const MAX_KEY_BYTES = { partition: 2048, sort: 1024 };
+
+export const writeUnits = (size: number): number => (size + 1023) >> 10;
+
+/** The schema of rows on their way to a transform, which need no key and may be of any size. */
+export const NO_SCHEMA: Schema = { key: [], indexes: [] };
+
+/** A top-level attribute, and where it stands in the item being written. */
+export class Attribute {
+  readonly label: Literal;
+  readonly nameSize: number;
+  /** Set for a key of the table or of an index. */
+  keyType: KeyType | undefined;
+  maxKeyBytes = Number.POSITIVE_INFINITY;
+  isTableKey = false;
+  /** The number of the last item that had this attribute; the fields below describe its value there. */
+  item = -1;
+  type: ValueType = 'NULL';
+  start = 0;
+  end = 0;
+  /** Stored bytes, with the name. */
+  size = 0;
+
+  constructor(readonly name: string) {
+    this.label = new Literal(`${JSON.stringify(name)}:`);
+    this.nameSize = Buffer.byteLength(name);
+  }
+}
+
+interface IndexShape {
+  key: Attribute[];
+  /** Absent when the index holds the whole item. */
+  held?: Attribute[];
+  /** 0 for a local index, which draws on the table. */
+  budget: number;
+}
+
+/** Every format feeds this writer, which alone validates items against the table and works out their cost. */
+export class ItemWriter {
+  readonly values = new ValueWriter();
+  readonly stride: number;
+  /** Describes the finished rows; see row-index.ts. */
+  index = new Int32Array(1 << 12);
+  rowCount = 0;
+  /** Write units of the last item's entry in each index of the schema. */
+  readonly entryUnits: number[];
+  /** The attributes of the item being written. */
+  readonly present: Attribute[] = [];
+  presentCount = 0;
+
+  readonly #attributes = new Map<string, Attribute>();
+  readonly #key: Attribute[];
+  readonly #indexes: IndexShape[];
+  #item = 0;
+  #start = 0;
+  #sizeBefore = 0;
+
+  constructor(schema: Schema) {
+    this.stride = strideOf(schema);
+    this.#key = schema.key.map((key) => Object.assign(this.#keyAttribute(key), { isTableKey: true }));
+    let budget = 0;
+    this.#indexes = schema.indexes.map(({ key: keyParts, projection, global }) => {
+      const key = keyParts.map((part) => this.#keyAttribute(part));
+      const projected = projection === 'all' ? undefined : projection.map((name) => this.attribute(name));
+      return {
+        key,
+        held: projected && [...new Set([...this.#key, ...key, ...projected])],
+        budget: global ? ++budget : 0,
+      };
+    });
+    this.entryUnits = schema.indexes.map(() => 0);
+  }
+
+  #keyAttribute({ name, type, role }: KeyAttribute): Attribute {
+    const attribute = this.attribute(name);
+    attribute.keyType = type;
+    attribute.maxKeyBytes = Math.min(attribute.maxKeyBytes, MAX_KEY_BYTES[role]);
+    return attribute;
+  }
+
+  attribute(name: string): Attribute {
+    if (!this.#attributes.has(name)) this.#attributes.set(name, new Attribute(name));
+    return this.#attributes.get(name)!;
+  }
+
+  /** Forgets the finished rows. */
+  clear(): void {
+    this.rowCount = 0;
+    this.#start = 0;
+    this.values.out.clear();
+  }
+
+  /** Starts an item, discarding one that was not ended. */
+  begin(): void {
+    this.#item++;
+    this.presentCount = 0;
+    this.values.reset();
+    this.values.out.end = this.#start;
+    this.values.out.byte(OPEN_BRACE);
+  }
+
+  /** One value must be written to `values` between `open` and `close`. */
+  open(attribute: Attribute): void {
+    if (attribute.item === this.#item) throw new RowError('name', 'the row has this name twice');
+    const { values } = this;
+    values.out.literal(attribute.label);
+    attribute.start = values.out.end;
+    this.#sizeBefore = values.size;
+  }
+
+  close(attribute: Attribute): void {
+    const { values } = this;
+    if (attribute.keyType !== undefined && !this.#acceptsKey(attribute)) {
+      values.out.end = attribute.start - attribute.label.length;
+      values.size = this.#sizeBefore;
+      return;
+    }
+    values.size += attribute.nameSize;
+    attribute.item = this.#item;
+    attribute.type = values.type;
+    attribute.end = values.out.end;
+    attribute.size = values.size - this.#sizeBefore;
+    this.present[this.presentCount++] = attribute;
+    values.out.byte(COMMA);
+  }
+
+  /** False for an empty or null value: an item stays out of an index only by not having its key at all. */
+  #acceptsKey({ keyType, maxKeyBytes }: Attribute): boolean {
+    const { type } = this.values;
+    const size = this.values.size - this.#sizeBefore;
+    if (type === 'NULL' || (size === 0 && (type === 'S' || type === 'B'))) return false;
+    if (type !== keyType) throw new RowError('key', `this key must be of type ${keyType}, not ${type}`);
+    if (size > maxKeyBytes) throw new RowError('key', `this key takes ${count(maxKeyBytes)} bytes, not ${count(size)}`);
+    return true;
+  }
+
+  /** Finishes the item, and returns where its description starts in `index`. */
+  end(): number {
+    const { out, size } = this.values;
+    if (this.presentCount > 0) out.end--;
+    out.byte(CLOSE_BRACE);
+    const at = this.rowCount * this.stride;
+    if (at + this.stride > this.index.length) this.#growIndex();
+    const { index } = this;
+    index[at + START] = this.#start;
+    index[at + END] = out.end;
+    index[at + SIZE] = size;
+    if (this.#key.length > 0) {
+      this.#digestKey(at);
+      this.#cost(at, size);
+    }
+    this.rowCount++;
+    this.#start = out.end;
+    return at;
+  }
+
+  /** Takes back the item just ended. */
+  undo(): void {
+    this.#start = this.index[--this.rowCount * this.stride + START]!;
+  }
+
+  /** The wire bytes of the finished rows. */
+  get wire(): Buffer {
+    return this.values.out.bytes.subarray(0, this.#start);
+  }
+
+  #growIndex(): void {
+    const larger = new Int32Array(this.index.length * 2);
+    larger.set(this.index);
+    this.index = larger;
+  }
+
+  #digestKey(at: number): void {
+    const { index } = this;
+    clearDigest(index, at + KEY);
+    for (let part = 0; part < this.#key.length; part++) {
+      const { item, name, start, end } = this.#key[part]!;
+      if (item !== this.#item) throw new RowError('key', `the key ${quoted(name)} is missing or empty`);
+      digestInto(index, at + KEY, this.values.out.view, start, end);
+      if (part === 0) index[at + PARTITION] = index[at + KEY + 3]!;
+    }
+  }
+
+  #cost(at: number, size: number): void {
+    const { index } = this;
+    let sharedSize = size;
+    index[at + UNITS] = writeUnits(size);
+    for (let i = 0; i < this.#indexes.length; i++) {
+      const shape = this.#indexes[i]!;
+      const entrySize = this.#entrySize(shape, size);
+      const units = writeUnits(entrySize);
+      this.entryUnits[i] = units;
+      if (shape.budget > 0) index[at + UNITS + shape.budget] = units;
+      else {
+        index[at + UNITS]! += units;
+        sharedSize += entrySize;
+      }
+    }
+    if (sharedSize > MAX_ITEM_BYTES) {
+      const what = sharedSize > size ? 'the item with its local index entries' : 'the item';
+      throw new RowError('size', `${what} is ${count(sharedSize)} bytes; DynamoDB takes ${count(MAX_ITEM_BYTES)}`);
+    }
+  }
+
+  #entrySize({ key, held }: IndexShape, itemSize: number): number {
+    for (const part of key) if (part.item !== this.#item) return 0;
+    if (!held) return itemSize;
+    let size = 0;
+    for (const attribute of held) if (attribute.item === this.#item) size += attribute.size;
+    return size;
+  }
+}

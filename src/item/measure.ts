@@ -1,0 +1,53 @@
+import type { Schema } from '../dynamodb/table.js';
+import { ItemWriter, writeUnits } from './item-writer.js';
+import { JsonCursor } from './json-cursor.js';
+import { TYPED, writeValue } from './json-values.js';
+import { RowError } from './row-error.js';
+import { PARTITION, SIZE } from './row-index.js';
+
+export interface Measure {
+  size: number;
+  /** Write units of the item itself. */
+  tableUnits: number;
+  /** Write units of its entry in each index of the schema; 0 where it has none. */
+  indexUnits: number[];
+  partitionHash: number;
+}
+
+/** Sizes items that are already in wire format, by the item writer's rules. */
+export class ItemMeter {
+  readonly #items: ItemWriter;
+  readonly #json = new JsonCursor();
+
+  constructor(schema: Schema) {
+    this.#items = new ItemWriter(schema);
+  }
+
+  /** Undefined for an item that the table would refuse. */
+  measure(item: Record<string, unknown>): Measure | undefined {
+    const items = this.#items;
+    const text = Buffer.from(JSON.stringify(item));
+    const json = this.#json.reset(text, 0, text.length);
+    items.clear();
+    items.begin();
+    try {
+      for (let more = json.enterObject(); more; more = json.moreEntries()) {
+        const attribute = items.attribute(json.name().toString());
+        items.open(attribute);
+        writeValue(json, TYPED, items.values);
+        items.close(attribute);
+      }
+      items.end();
+    } catch (error) {
+      if (error instanceof RowError) return undefined;
+      throw error;
+    }
+    const size = items.index[SIZE]!;
+    return {
+      size,
+      tableUnits: writeUnits(size),
+      indexUnits: [...items.entryUnits],
+      partitionHash: items.index[PARTITION]! >>> 0,
+    };
+  }
+}

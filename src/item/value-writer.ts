@@ -1,0 +1,210 @@
+import { quoted } from '../text.js';
+import { BACKSLASH, ByteWriter, COLON, COMMA, Literal, needsJsonEscape, QUOTE, SPACE, type Span } from './bytes.js';
+import { canonicalNumber, numberSize, plainNumberEnd } from './number.js';
+import { RowError } from './row-error.js';
+
+export const TYPES = ['S', 'N', 'B', 'BOOL', 'NULL', 'L', 'M', 'SS', 'NS', 'BS'] as const;
+export type ValueType = (typeof TYPES)[number];
+export type SetType = 'SS' | 'NS' | 'BS';
+
+const MAX_DEPTH = 31;
+const MAX_NAME_BYTES = 65_535;
+const CONTAINER_BYTES = 3;
+/** Up to this many names, comparing each with each is quicker than a Set. */
+const FEW_NAMES = 12;
+
+const OPEN_S = new Literal('{"S":"');
+const OPEN_N = new Literal('{"N":"');
+const CLOSE_TEXT = new Literal('"}');
+const OPEN_L = new Literal('{"L":[');
+const CLOSE_L = new Literal(']}');
+const OPEN_M = new Literal('{"M":{');
+const CLOSE_M = new Literal('}}');
+const TRUE = new Literal('{"BOOL":true}');
+const FALSE = new Literal('{"BOOL":false}');
+const NULL = new Literal('{"NULL":true}');
+const ESCAPES = Array.from({ length: BACKSLASH + 1 }, (_, byte) =>
+  byte < SPACE || byte === QUOTE || byte === BACKSLASH
+    ? new Literal(JSON.stringify(String.fromCharCode(byte)).slice(1, -1))
+    : undefined,
+);
+
+export function checkName(size: number): void {
+  if (size === 0) throw new RowError('name', 'an attribute has an empty name');
+  if (size > MAX_NAME_BYTES) throw new RowError('name', 'an attribute name is longer than 65,535 bytes');
+}
+
+function canonicalBase64(text: string): string {
+  const canonical = Buffer.from(text, 'base64').toString('base64');
+  // The decoder skips what it does not know, so only a round trip shows that nothing was lost.
+  if (canonical !== text.padEnd(canonical.length, '=')) throw new RowError('type', `${quoted(text)} is not base64`);
+  return canonical;
+}
+
+/**
+ * Writes attribute values in DynamoDB's wire format, validating them and adding up their stored size.
+ * The spelling is canonical but for the order of a map's entries, so equal keys have equal bytes.
+ */
+export class ValueWriter {
+  readonly out = new ByteWriter(1 << 16);
+  /** Stored bytes of all that was written since `reset`. */
+  size = 0;
+  /** The type of the value finished last. */
+  type: ValueType = 'NULL';
+  #depth = 0;
+  /** Start and end in `out` of each name in the open maps. */
+  readonly #names: number[] = [];
+  #nameCount = 0;
+
+  reset(): void {
+    this.size = 0;
+    this.#depth = 0;
+    this.#nameCount = 0;
+  }
+
+  string(text: Span): void {
+    this.out.literal(OPEN_S);
+    this.#escaped(text);
+    this.out.literal(CLOSE_TEXT);
+    this.size += text.end - text.start;
+    this.type = 'S';
+  }
+
+  #escaped({ bytes, view, start, end }: Span): void {
+    const { out } = this;
+    for (let from = start; from < end; ) {
+      out.reserve(end - from);
+      const { bytes: target, view: targetView } = out;
+      let to = out.end;
+      for (; from + 4 <= end; from += 4, to += 4) {
+        const word = view.getInt32(from, true);
+        if (needsJsonEscape(word)) break;
+        targetView.setInt32(to, word, true);
+      }
+      for (; from < end; from++) {
+        const byte = bytes[from]!;
+        if (byte < SPACE || byte === QUOTE || byte === BACKSLASH) break;
+        target[to++] = byte;
+      }
+      out.end = to;
+      if (from < end) out.literal(ESCAPES[bytes[from++]!]!);
+    }
+  }
+
+  number(text: Span): void {
+    const { out } = this;
+    const plainEnd = plainNumberEnd(text);
+    out.literal(OPEN_N);
+    const start = out.end;
+    if (plainEnd >= 0) out.copy(text.bytes, text.start, plainEnd);
+    else out.text(canonicalNumber(text.toString()));
+    this.size += numberSize(out.bytes, start, out.end);
+    out.literal(CLOSE_TEXT);
+    this.type = 'N';
+  }
+
+  binary(base64: string): void {
+    this.out.text(`{"B":"${canonicalBase64(base64)}"}`);
+    this.size += Buffer.byteLength(base64, 'base64');
+    this.type = 'B';
+  }
+
+  boolean(value: boolean): void {
+    this.out.literal(value ? TRUE : FALSE);
+    this.size++;
+    this.type = 'BOOL';
+  }
+
+  null(): void {
+    this.out.literal(NULL);
+    this.size++;
+    this.type = 'NULL';
+  }
+
+  set(type: SetType, given: string[]): void {
+    if (given.length === 0) throw new RowError('set', 'a set may not be empty');
+    const members = (type === 'SS' ? given : given.map(type === 'NS' ? canonicalNumber : canonicalBase64)).toSorted();
+    for (const [i, member] of members.entries()) {
+      if (member === members[i - 1]) throw new RowError('set', `a set holds ${quoted(member)} twice`);
+      if (type === 'NS') this.size += numberSize(Buffer.from(member), 0, member.length);
+      else this.size += Buffer.byteLength(member, type === 'BS' ? 'base64' : 'utf8');
+    }
+    this.out.text(`{"${type}":${JSON.stringify(members)}}`);
+    this.type = type;
+  }
+
+  openList(): void {
+    this.#open(OPEN_L);
+  }
+
+  /** Comes before each element of a list. */
+  element(isFirst: boolean): void {
+    if (!isFirst) this.out.byte(COMMA);
+    this.size++;
+  }
+
+  closeList(): void {
+    this.#close(CLOSE_L, 'L');
+  }
+
+  /** Returns the mark that `entry` and `closeMap` take. */
+  openMap(): number {
+    this.#open(OPEN_M);
+    return this.#nameCount;
+  }
+
+  /** Comes before each value of a map. */
+  entry(mark: number, name: Span): void {
+    const { out } = this;
+    checkName(name.length);
+    this.element(this.#nameCount === mark);
+    out.byte(QUOTE);
+    this.#names[this.#nameCount++] = out.end;
+    this.#escaped(name);
+    this.#names[this.#nameCount++] = out.end;
+    out.byte(QUOTE);
+    out.byte(COLON);
+    this.size += name.length;
+  }
+
+  closeMap(mark: number): void {
+    if (this.#nameCount - mark > 2 * FEW_NAMES || this.#hasAlikeNames(mark)) this.#refuseRepeatedName(mark);
+    this.#nameCount = mark;
+    this.#close(CLOSE_M, 'M');
+  }
+
+  #hasAlikeNames(mark: number): boolean {
+    const { bytes } = this.out;
+    const names = this.#names;
+    for (let a = mark; a < this.#nameCount; a += 2) {
+      for (let b = mark; b < a; b += 2) {
+        let left = names[a + 1]! - names[a]!;
+        if (left !== names[b + 1]! - names[b]!) continue;
+        while (left > 0 && bytes[names[a]! + left - 1] === bytes[names[b]! + left - 1]) left--;
+        if (left === 0) return true;
+      }
+    }
+    return false;
+  }
+
+  #refuseRepeatedName(mark: number): void {
+    const seen = new Set<string>();
+    for (let at = mark; at < this.#nameCount; at += 2) {
+      const name = this.out.bytes.toString('utf8', this.#names[at], this.#names[at + 1]);
+      if (seen.has(name)) throw new RowError('name', `a map has the name ${quoted(name)} twice`);
+      seen.add(name);
+    }
+  }
+
+  #open(opening: Literal): void {
+    if (++this.#depth > MAX_DEPTH) throw new RowError('depth', 'maps and lists nest deeper than 31 levels');
+    this.out.literal(opening);
+    this.size += CONTAINER_BYTES;
+  }
+
+  #close(closing: Literal, type: ValueType): void {
+    this.#depth--;
+    this.out.literal(closing);
+    this.type = type;
+  }
+}
