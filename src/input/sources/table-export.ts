@@ -1,0 +1,105 @@
+// A table export to S3, or a local copy of one, is read through its manifests, so that nothing can be missing unseen.
+import { createHash } from 'node:crypto';
+import { basename } from 'node:path';
+import { DdbloadError } from '../../errors.js';
+import { count } from '../../text.js';
+import type { Source } from '../source.js';
+import { readRange } from './stream.js';
+
+export const SUMMARY = 'manifest-summary.json';
+const FILE_LIST = 'manifest-files.json';
+
+interface Summary {
+  itemCount: number;
+  outputFormat?: string;
+  exportType?: string;
+}
+
+interface DataFile {
+  itemCount: number;
+  md5Checksum: string;
+  dataFileS3Key: string;
+}
+
+/** With its final separator, or empty for the current folder. */
+export const folderOf = (name: string): string => name.slice(0, -basename(name).length);
+
+const damaged = (name: string, fault: string) =>
+  new DdbloadError('input', `${name} ${fault}. Copy the whole export again.`);
+
+const readWhole = (file: Source) => readRange(file, 0, file.size!);
+
+/** The summary is one object and the file list has one a line; both carry item counts. */
+function parseEntry<T extends { itemCount: number }>(name: string, text: string, strings: (keyof T)[] = []): T {
+  try {
+    const entry = JSON.parse(text) as T;
+    if (Number.isInteger(entry.itemCount) && strings.every((key) => typeof entry[key] === 'string')) return entry;
+  } catch {
+    // Reported below, like any other wrong shape.
+  }
+  throw damaged(name, 'is not a manifest of a DynamoDB export');
+}
+
+function checkSupported(name: string, { outputFormat = 'DYNAMODB_JSON', exportType }: Summary): void {
+  if (exportType === 'INCREMENTAL_EXPORT') {
+    throw new DdbloadError('input', `${name} describes an incremental export, which is not read. Make a full export.`);
+  }
+  if (outputFormat !== 'DYNAMODB_JSON') {
+    const format = outputFormat === 'ION' ? 'Amazon Ion' : outputFormat;
+    throw new DdbloadError(
+      'input',
+      `${name} describes an export in ${format}, which is not read. Export as DynamoDB JSON.`,
+    );
+  }
+}
+
+function withChecksum(file: Source, { itemCount, md5Checksum: md5 }: DataFile): Source {
+  async function* readChecked() {
+    const hash = createHash('md5');
+    for await (const block of file.read()) {
+      hash.update(block);
+      yield block;
+    }
+    if (hash.digest('base64') !== md5) throw damaged(file.name, 'does not have the checksum that its manifest gives');
+  }
+  return {
+    ...file,
+    exported: { itemCount, md5 },
+    read: (start = 0, end = Infinity) => (start === 0 && end >= file.size! ? readChecked() : file.read(start, end)),
+  };
+}
+
+/** The data files of the export that has its summary in `folder`, picked from `files`. */
+export async function exportedFiles(folder: string, files: Source[]): Promise<Source[]> {
+  const byName = new Map(files.map((file) => [file.name, file]));
+  function required(path: string): Source {
+    const file = byName.get(folder + path);
+    if (!file) throw damaged(folder + path, 'is part of the export, but is missing');
+    return file;
+  }
+  async function readManifest(path: string): Promise<string> {
+    const bytes = await readWhole(required(path));
+    // The service writes .md5, and its guide says .checksum. Copies often have neither.
+    for (const extension of ['.md5', '.checksum']) {
+      const checksum = byName.get(folder + path.replace('.json', extension));
+      if (checksum && String(await readWhole(checksum)).trim() !== createHash('md5').update(bytes).digest('base64')) {
+        throw damaged(folder + path, `does not have the checksum that ${basename(checksum.name)} gives`);
+      }
+    }
+    return String(bytes);
+  }
+
+  const summary = parseEntry<Summary>(folder + SUMMARY, await readManifest(SUMMARY));
+  checkSupported(folder + SUMMARY, summary);
+  const entries = (await readManifest(FILE_LIST))
+    .split('\n')
+    .filter((line) => line.trim())
+    .map((line) => parseEntry<DataFile>(folder + FILE_LIST, line, ['md5Checksum', 'dataFileS3Key']));
+  const listed = entries.reduce((sum, entry) => sum + entry.itemCount, 0);
+  if (listed !== summary.itemCount) {
+    const fault = `counts ${count(summary.itemCount)} items, but the files in ${FILE_LIST} hold ${count(listed)}`;
+    throw damaged(folder + SUMMARY, fault);
+  }
+  // The keys say where the export was first written, and it may have been moved since.
+  return entries.map((entry) => withChecksum(required(`data/${basename(entry.dataFileS3Key)}`), entry));
+}
