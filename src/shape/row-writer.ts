@@ -1,0 +1,176 @@
+import type { Schema } from '../dynamodb/table.js';
+import type { Span } from '../item/bytes.js';
+import { type Attribute, ItemWriter } from '../item/item-writer.js';
+import type { JsonCursor } from '../item/json-cursor.js';
+import {
+  isScalar,
+  isSet,
+  type JsonDialect,
+  readMembers,
+  type ScalarType,
+  writeContent,
+  writeScalar,
+} from '../item/json-values.js';
+import { RowError } from '../item/row-error.js';
+import { checkName, type ValueType } from '../item/value-writer.js';
+import { quoted } from '../text.js';
+import { writeCell } from './cells.js';
+import { type ColumnProfile, emptyProfile, observe } from './column-profile.js';
+import { type NumberStyle, PLAIN_NUMBERS } from './number-style.js';
+import { type ColumnType, type Shaping, targetOf } from './shaping.js';
+import { Capture, TemplateWriter } from './template-writer.js';
+
+/** A top-level field of the input, and what becomes of it. */
+export class Column {
+  readonly nameBytes: Buffer;
+  /** The type that it must be stored as: a key's, or else the one that the user declared. */
+  readonly type: ColumnType | undefined;
+  /** The column that came next in the last row; JSON rows mostly repeat their order. */
+  follower: Column | undefined;
+
+  constructor(
+    readonly name: string,
+    /** Absent when the column is dropped. */
+    readonly attribute: Attribute | undefined,
+    readonly declared: ColumnType | undefined,
+    readonly capture: Capture | undefined,
+  ) {
+    this.nameBytes = Buffer.from(name);
+    this.type = attribute?.keyType ?? declared;
+    if (attribute) checkName(attribute.nameSize);
+  }
+}
+
+/** Applies types, renames, drops and templates to the fields that a reader finds, and feeds the item writer. */
+export class RowWriter {
+  readonly items: ItemWriter;
+  /** When set, gathers the name of every column met, and what its untyped text looks like. */
+  profiles: Map<string, ColumnProfile> | undefined;
+
+  readonly #columns = new Map<string, Column>();
+  readonly #captures: Capture[] = [];
+  readonly #templates: TemplateWriter[];
+  /** The column or attribute in hand, for a reject's reason. */
+  #subject: { name: string } | undefined;
+
+  constructor(
+    schema: Schema,
+    private readonly shaping: Shaping,
+    private readonly keysOnly = false,
+  ) {
+    this.items = new ItemWriter(schema);
+    const captureOf = (column: string) =>
+      this.#captureOf(column) ?? this.#captures[this.#captures.push(new Capture(column)) - 1]!;
+    this.#templates = shaping.templates.flatMap((template) => {
+      const attribute = this.#attribute(template.target);
+      return attribute ? new TemplateWriter(template, attribute, shaping.types.get(template.target), captureOf) : [];
+    });
+  }
+
+  #captureOf(column: string): Capture | undefined {
+    return this.#captures.find((capture) => capture.column === column);
+  }
+
+  #attribute(name: string | undefined): Attribute | undefined {
+    const attribute = name === undefined ? undefined : this.items.attribute(name);
+    return this.keysOnly && !attribute?.isTableKey ? undefined : attribute;
+  }
+
+  get columnCount(): number {
+    return this.#columns.size;
+  }
+
+  /** A column stored under `target`, for one whose name the reader has matched to a key itself. */
+  columnAs(name: string, target: string | undefined): Column {
+    return new Column(name, this.#attribute(target), this.shaping.types.get(name), this.#captureOf(name));
+  }
+
+  column(name: string): Column {
+    if (!this.#columns.has(name)) this.#columns.set(name, this.columnAs(name, targetOf(this.shaping, name)));
+    return this.#columns.get(name)!;
+  }
+
+  begin(): void {
+    this.#subject = undefined;
+    for (const capture of this.#captures) capture.type = undefined;
+    this.items.begin();
+  }
+
+  #profileOf({ name }: Column, profiles: Map<string, ColumnProfile>): ColumnProfile {
+    return profiles.get(name) ?? profiles.set(name, emptyProfile()).get(name)!;
+  }
+
+  /** Text with no type of its own, which is never empty. */
+  cell(column: Column, type: ColumnType | undefined, text: Span, style: NumberStyle): void {
+    const { attribute, capture } = column;
+    if (capture) capture.keep(type === undefined || !isScalar(type) ? 'S' : type, text);
+    if (!attribute) return;
+    if (this.profiles && type === undefined) observe(this.#profileOf(column, this.profiles), text);
+    this.#subject = column;
+    this.items.open(attribute);
+    writeCell(this.items.values, type ?? 'S', text, style);
+    this.items.close(attribute);
+    this.#subject = undefined;
+  }
+
+  /** The JSON value at the cursor, converted to `wanted` where that is given. */
+  json(column: Column, wanted: ColumnType | undefined, json: JsonCursor, dialect: JsonDialect): void {
+    const { attribute, capture } = column;
+    if (this.profiles) this.#profileOf(column, this.profiles);
+    this.#subject = column;
+    if (!attribute && !capture) json.skip();
+    else {
+      const found = dialect.open(json);
+      if (isScalar(found)) this.#scalar(column, found, wanted ?? found, dialect.text(json, found));
+      else {
+        if (found !== 'NULL') capture?.keep(found);
+        if (attribute) this.#structure(attribute, found, wanted ?? found, json, dialect);
+        else json.skip();
+      }
+      dialect.close(json);
+    }
+    this.#subject = undefined;
+  }
+
+  #scalar({ attribute, capture }: Column, found: ScalarType, wanted: ColumnType, text: Span): void {
+    if (capture) capture.keep(found, text);
+    const keepsType = wanted === found || (wanted === 'JSON' && found !== 'S');
+    if (!attribute || (!keepsType && text.length === 0)) return;
+    if (!keepsType && found === 'B') throw new RowError('type', `binary cannot be stored as ${wanted}`);
+    const { values } = this.items;
+    this.items.open(attribute);
+    if (keepsType) writeScalar(values, found, text);
+    else writeCell(values, wanted, text, PLAIN_NUMBERS);
+    this.items.close(attribute);
+  }
+
+  #structure(attribute: Attribute, found: ValueType, wanted: ColumnType, json: JsonCursor, dialect: JsonDialect): void {
+    const { values } = this.items;
+    this.items.open(attribute);
+    if (found === 'L' && isSet(wanted)) values.set(wanted, readMembers(json, dialect));
+    else if (found === wanted || found === 'NULL' || wanted === 'JSON') writeContent(json, dialect, found, values);
+    else
+      throw new RowError(attribute.keyType ? 'key' : 'type', `a value of type ${found} cannot be stored as ${wanted}`);
+    this.items.close(attribute);
+  }
+
+  /** Runs the templates and finishes the item. Returns its place in `items.index`. */
+  end(): number {
+    for (const template of this.#templates) {
+      const { attribute } = template;
+      this.#subject = attribute;
+      const text = template.render();
+      if (!text) continue;
+      this.items.open(attribute);
+      writeCell(this.items.values, template.type, text, PLAIN_NUMBERS);
+      this.items.close(attribute);
+    }
+    this.#subject = undefined;
+    return this.items.end();
+  }
+
+  /** The reason for a reject, with the column that caused it. */
+  reasonFor(error: RowError): string {
+    return this.#subject ? `${quoted(this.#subject.name)}: ${error.message}` : error.message;
+  }
+}

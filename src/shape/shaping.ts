@@ -1,0 +1,38 @@
+// What the user asked to have done to each row, as plain data that can cross to a worker.
+import type { ValueType } from '../item/value-writer.js';
+import type { Template } from './template-syntax.js';
+
+export type ColumnType = ValueType | 'JSON';
+
+export interface Shaping {
+  /** By input column, or by the attribute that a template sets. */
+  types: Map<string, ColumnType>;
+  rename: Map<string, string>;
+  drop: string[];
+  templates: Template[];
+  /** The file URL of a transform module. */
+  transform?: string;
+}
+
+export const NO_SHAPING: Shaping = { types: new Map(), rename: new Map(), drop: [], templates: [] };
+
+/** The attribute that a column becomes, if any. A template replaces a column of its own name. */
+export function targetOf({ rename, drop, templates }: Shaping, column: string): string | undefined {
+  const target = rename.get(column) ?? column;
+  return drop.includes(column) || templates.some((template) => template.target === target) ? undefined : target;
+}
+
+export const columnsOf = ({ parts }: Template): string[] =>
+  parts.flatMap((part) => (typeof part === 'string' ? [] : part.column));
+
+/** Each input column that an option names, with that option. */
+export function namedColumns({ types, rename, drop, templates }: Shaping): Map<string, string> {
+  const typed = [...types.keys()].filter((name) => !templates.some(({ target }) => target === name));
+  const byOption = {
+    '--types': typed,
+    '--rename': [...rename.keys()],
+    '--drop': drop,
+    '--set': templates.flatMap(columnsOf),
+  };
+  return new Map(Object.entries(byOption).flatMap(([option, names]) => names.map((name) => [name, option])));
+}
