@@ -27,11 +27,13 @@ export const formatAddress = ({ Bucket, Key }: Address): string => `${SCHEME}${B
 export const inFolder = ({ Bucket, Key }: Address, name: string): Address => ({ Bucket, Key: Key + name });
 
 export function createClient(aws: AwsConfig): S3Client {
+  const hasOwnEndpoint = async () => Boolean(await client.config.serviceConfiguredEndpoint?.());
   const client: S3Client = new S3Client({
     ...aws,
     followRegionRedirects: true,
-    // A server of the user's own seldom has a host name for each bucket.
-    forcePathStyle: async () => Boolean(await client.config.serviceConfiguredEndpoint?.()),
+    // A server of the user's own seldom has a host name for each bucket. The SDK's endpoint parameters take a
+    // provider here, although one of the client's overlapping types does not say so.
+    forcePathStyle: hasOwnEndpoint as unknown as boolean,
     // S3 has no checksum for a range, and every download here is one.
     responseChecksumValidation: 'WHEN_REQUIRED',
   });
