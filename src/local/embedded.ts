@@ -1,0 +1,30 @@
+// Runs the embedded database on a thread of its own, so that serving a load does not hold up pacing it.
+import { once } from 'node:events';
+import { Worker } from 'node:worker_threads';
+import { DdbloadError, type ErrorCode, messageOf } from '../errors.js';
+import type { EmbeddedServer } from './server.js';
+
+/** The thread's one message. An error is plain data, since a thrown one would lose its code on the way. */
+export type StartReport = { endpoint: string } | { code: ErrorCode; message: string };
+
+function crashed(cause: unknown): DdbloadError {
+  const message = `The embedded database failed (${messageOf(cause)}). For a large input, try --local-dir.`;
+  return new DdbloadError('internal', message, { cause });
+}
+
+/** The data is kept in `dir`, or else in memory. `stop` rejects if the thread has crashed. */
+export async function startEmbedded(dir?: string): Promise<EmbeddedServer> {
+  // Some of the host program's flags, such as --input-type, would keep a thread from starting.
+  const worker = new Worker(new URL('../../workers/embedded.js', import.meta.url), { workerData: dir, execArgv: [] });
+  const crash = once(worker, 'exit').then(() => undefined, crashed);
+  const [report] = (await once(worker, 'message').catch((error) => Promise.reject(crashed(error)))) as [StartReport];
+  if ('code' in report) throw new DdbloadError(report.code, report.message);
+  return {
+    endpoint: report.endpoint,
+    async stop() {
+      worker.postMessage('stop');
+      const error = await crash;
+      if (error) throw error;
+    },
+  };
+}

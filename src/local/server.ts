@@ -1,0 +1,70 @@
+// The embedded database's HTTP server, on the calling thread. It listens on loopback and checks no signature.
+import { once } from 'node:events';
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { crc32 } from 'node:zlib';
+import { messageOf } from '../errors.js';
+import { Catalog } from './catalog.js';
+import { fault, isFault } from './faults.js';
+import { openStorage } from './folder.js';
+import { Operations } from './operations.js';
+
+export interface EmbeddedServer {
+  endpoint: string;
+  stop(): Promise<void>;
+}
+
+export interface ServerOptions {
+  /** Without a folder, the data lasts until `stop`. */
+  dir?: string;
+  /** With false, nothing is throttled; consumed capacity is still reported. */
+  limits?: boolean;
+}
+
+const MAX_REQUEST_BYTES = 16 * 1024 * 1024;
+
+function send(response: ServerResponse, status: number, answer: unknown): void {
+  const body = Buffer.from(JSON.stringify(answer ?? {}));
+  response.writeHead(status, {
+    'content-type': 'application/x-amz-json-1.0',
+    'content-length': body.length,
+    'x-amz-crc32': crc32(body),
+  });
+  response.end(body);
+}
+
+function serve(operations: Operations, request: IncomingMessage, response: ServerResponse): void {
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  request.on('data', (chunk: Buffer) => {
+    bytes += chunk.length;
+    if (bytes <= MAX_REQUEST_BYTES) chunks.push(chunk);
+  });
+  request.on('end', async () => {
+    if (bytes > MAX_REQUEST_BYTES) return send(response, 413, {});
+    const operation = String(request.headers['x-amz-target']).replace('DynamoDB_20120810.', '');
+    try {
+      send(response, 200, await operations.run(operation, Buffer.concat(chunks).toString()));
+    } catch (error) {
+      const { statusCode, body } = isFault(error) ? error : fault('InternalServerError', messageOf(error));
+      send(response, statusCode, body);
+    }
+  });
+}
+
+export async function startServer({ dir, limits = true }: ServerOptions = {}): Promise<EmbeddedServer> {
+  const level = await openStorage(dir);
+  const operations = new Operations(await Catalog.open(level, limits));
+  // Idle connections stay open: closing one just as a slow load reuses it would look like a network fault.
+  const server = createServer({ keepAliveTimeout: 0 }, (request, response) => serve(operations, request, response));
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  return {
+    endpoint: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
+    async stop() {
+      server.close();
+      server.closeAllConnections();
+      await operations.settled();
+      await level.close();
+    },
+  };
+}
