@@ -1,0 +1,77 @@
+// Draws charts as SVG without a browser. Colours are the page's CSS variables, so they follow light and dark.
+import * as Plot from '@observablehq/plot';
+import { DOMImplementation } from '@xmldom/xmldom';
+import { count } from '../text.js';
+import { html, Markup } from './markup.js';
+
+/** Each is a variable and a class of the style sheet. A `limit` is drawn dashed. */
+export type Tone = 'main' | 'alarm' | 'limit';
+
+export interface Series {
+  name: string;
+  tone: Tone;
+  points: [x: number, y: number][];
+  filled?: boolean;
+}
+
+export interface Axes {
+  x: string;
+  y: string;
+  /** The least that the y axis reaches, so that a flat or tiny series does not look dramatic. */
+  yAtLeast?: number;
+}
+
+// Few points are separate measurements, and a line through one point would not show.
+const MOST_DOTS = 12;
+const FRAME = { width: 500, height: 240, marginLeft: 56, marginRight: 20, marginTop: 28, marginBottom: 42 };
+
+const colourOf = (tone: Tone) => `var(--${tone})`;
+
+function draw({ x, y, yAtLeast = 1 }: Axes, heights: number[], options: Plot.PlotOptions): Markup {
+  const top = Math.max(yAtLeast, ...heights);
+  // Longer figures would not fit in the margin, so they become 200k or 3M.
+  const tickFormat = top > 90_000 ? '~s' : undefined;
+  const svg = Plot.plot({
+    ...FRAME,
+    document: new DOMImplementation().createDocument(null, 'html') as unknown as Plot.PlotOptions['document'],
+    className: 'chart',
+    ariaLabel: `${y} by ${x}`,
+    x: { label: x, labelAnchor: 'center', labelArrow: false, ...options.x },
+    y: { label: y, labelArrow: false, grid: true, ticks: 5, nice: 5, tickFormat, domain: [0, top] },
+    marks: [Plot.ruleY([0]), options.marks],
+  });
+  return new Markup(String(svg));
+}
+
+function marksOf({ points, tone, filled }: Series): Plot.Markish {
+  const colour = colourOf(tone);
+  const isLimit = tone === 'limit';
+  return [
+    filled ? Plot.areaY(points, { x: '0', y: '1', fill: colour, fillOpacity: 0.15 }) : null,
+    Plot.line(points, { stroke: colour, strokeWidth: isLimit ? 1.5 : 2, strokeDasharray: isLimit ? '5 5' : undefined }),
+    points.length <= (isLimit ? 1 : MOST_DOTS) ? Plot.dot(points, { fill: colour, r: 3.5 }) : null,
+  ];
+}
+
+export function lineChart(axes: Axes, series: Series[]): Markup {
+  const heights = series.flatMap(({ points }) => points.map(([, y]) => y));
+  const legend = series.map(({ name, tone }) => html`<li class="${tone}">${name}</li>`);
+  const chart = draw(axes, heights, { x: { zero: true, ticks: 6 }, marks: series.map(marksOf) });
+  return html`<ul class="legend">${legend}</ul>${chart}`;
+}
+
+export function barChart(axes: Axes, bars: [label: string, value: number][]): Markup {
+  const heights = bars.map(([, value]) => value);
+  const crowded = bars.length > 8;
+  const labelEvery = Math.ceil(bars.length / 8);
+  // Bars are placed by position, since rounded labels may repeat.
+  const x = (_: unknown, at: number) => at;
+  // The headroom is for the figure above the tallest bar.
+  return draw(axes, [Math.max(...heights) * 1.08], {
+    x: { type: 'band', tickSize: 0, tickFormat: (at: number) => (at % labelEvery === 0 ? bars[at]![0] : '') },
+    marks: [
+      Plot.barY(heights, { x, y: Plot.identity, fill: colourOf('main') }),
+      crowded ? null : Plot.text(heights, { x, y: Plot.identity, text: count, dy: -8 }),
+    ],
+  });
+}

@@ -1,0 +1,116 @@
+// One card of the report for each kind of figure.
+import { count, dollars, duration, percent } from '../text.js';
+import { barChart, lineChart, type Series } from './charts.js';
+import type { BenchStep, HotKey, Plan, ReportData, SizeBucket, TimelinePoint } from './data.js';
+import { type Content, html } from './markup.js';
+import { thin } from './thin.js';
+
+// About one point to every other pixel of a chart.
+const MOST_POINTS = 240;
+const LATENCY = 'Milliseconds';
+const RATE = 'WCU a second';
+
+const card = (title: string, body: Content, wide = false) =>
+  html`<section class="${wide ? 'wide' : 'half'}"><h2>${title}</h2>${body}</section>\n`;
+
+function grid(headings: string[], rows: Content[][]): Content {
+  const head = headings.map((heading) => html`<th scope="col">${heading}</th>`);
+  const body = rows.map((cells) => html`<tr>${cells.map((cell) => html`<td>${cell}</td>`)}</tr>`);
+  return html`<table><thead><tr>${head}</tr></thead><tbody>${body}</tbody></table>`;
+}
+
+function timeUnitFor(seconds: number): [name: string, seconds: number] {
+  if (seconds <= 300) return ['Seconds', 1];
+  return seconds <= 3 * 3600 ? ['Minutes', 60] : ['Hours', 3600];
+}
+
+function timelineCards(whole: TimelinePoint[], budgets: string[]): Content {
+  const timeline = thin(whole, MOST_POINTS);
+  const [x, unitSeconds] = timeUnitFor(timeline.at(-1)!.second);
+  const over = (read: (point: TimelinePoint) => number | undefined): Series['points'] =>
+    timeline.map((point) => [point.second / unitSeconds, read(point) ?? 0]);
+  const capacities = budgets.map((budget, at) => {
+    const provisioned = over((point) => point.provisioned[at]);
+    const series: Series[] = [
+      { name: 'Consumed', tone: 'main', filled: true, points: over((point) => point.consumed[at]) },
+    ];
+    if (provisioned.some(([, wcu]) => wcu > 0))
+      series.push({ name: 'Provisioned', tone: 'limit', points: provisioned });
+    return card(`Write capacity: ${budget}`, lineChart({ x, y: RATE }, series));
+  });
+  const throttling = lineChart({ x, y: 'Percent', yAtLeast: 5 }, [
+    { name: 'Items throttled', tone: 'alarm', filled: true, points: over((point) => point.throttledShare * 100) },
+  ]);
+  const latency = lineChart({ x, y: LATENCY }, [
+    { name: 'p50', tone: 'main', points: over((point) => point.latencyMs.p50) },
+    { name: 'p99', tone: 'alarm', points: over((point) => point.latencyMs.p99) },
+  ]);
+  return [capacities, card('Throttling', throttling), card('Request latency', latency)];
+}
+
+function stepCards(steps: BenchStep[]): Content {
+  const x = 'WCU set';
+  const by = (read: (step: BenchStep) => number): Series['points'] => steps.map((step) => [step.wcu, read(step)]);
+  const delivered = lineChart({ x, y: RATE }, [
+    { name: 'Delivered', tone: 'main', points: by((step) => step.achievedWcu) },
+    { name: 'Set', tone: 'limit', points: [[0, 0], ...by((step) => step.wcu)] },
+  ]);
+  const latency = lineChart({ x, y: LATENCY }, [
+    { name: 'p50', tone: 'main', points: by((step) => step.latencyMs.p50) },
+    { name: 'p99', tone: 'alarm', points: by((step) => step.latencyMs.p99) },
+  ]);
+  const table = grid(
+    [x, 'Delivered', 'Rows a second', 'Throttled', 'p50 / p90 / p99 ms', 'Bottleneck', 'Per million rows'],
+    steps.map(({ latencyMs: { p50, p90, p99 }, ...step }) => [
+      count(step.wcu),
+      count(step.achievedWcu),
+      count(step.rowsPerSecond),
+      percent(step.throttledShare),
+      [p50, p90, p99].map((ms) => (ms < 10 ? ms.toFixed(1) : count(ms))).join(' / '),
+      step.bottleneck,
+      dollars(step.dollarsPerMillionRows),
+    ]),
+  );
+  return [
+    card('Setting against delivered', delivered),
+    card('Latency by setting', latency),
+    card('Steps', table, true),
+  ];
+}
+
+function plansCard(plans: Plan[]): Content {
+  const rows = plans.map((plan) => [
+    [plan.name, plan.cheapest && html` <mark>cheapest</mark>`],
+    plan.seconds === undefined ? 'unknown' : duration(plan.seconds),
+    plan.dollars === undefined ? 'unknown' : dollars(plan.dollars),
+  ]);
+  return card('Time and cost', grid(['Plan', 'Time', 'Cost'], rows));
+}
+
+function sizesCard(sizes: SizeBucket[]): Content {
+  const label = (bytes: number) => (bytes < 1024 ? `${bytes} B` : `${Number((bytes / 1024).toFixed(1))} KB`);
+  const bars = sizes.map(({ upToBytes, items }): [string, number] => [label(upToBytes), items]);
+  return card('Item sizes', barChart({ x: 'Size, up to', y: 'Items', yAtLeast: 5 }, bars));
+}
+
+function hotKeysCard(hotKeys: HotKey[]): Content {
+  const hottest = Math.max(1, ...hotKeys.map(({ wcu }) => wcu));
+  const rows = hotKeys.map(({ key, rows, wcu }) => [
+    html`<code title="${key}">${key}</code><div class="bar" style="width:${percent(wcu / hottest)}"></div>`,
+    count(rows),
+    count(wcu),
+  ]);
+  return card('Hottest partition keys', grid(['Key', 'Rows', 'WCU'], rows));
+}
+
+const unlessEmpty = <Row>(rows: Row[] | undefined, show: (rows: Row[]) => Content) => !!rows?.length && show(rows);
+
+export function sectionsOf({ steps, plans, timeline, budgets, sizes, hotKeys }: ReportData): Content {
+  return [
+    unlessEmpty(steps, stepCards),
+    unlessEmpty(plans, plansCard),
+    unlessEmpty(timeline, (points) => timelineCards(points, budgets)),
+    unlessEmpty(sizes, sizesCard),
+    unlessEmpty(hotKeys, hotKeysCard),
+  ];
+}

@@ -1,0 +1,76 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import type { ReportData, TimelinePoint } from '../../src/report/data.js';
+import { thin } from '../../src/report/thin.js';
+import { writeReport } from '../../src/report/write.js';
+import { scratch } from '../support/scratch.js';
+
+const BARE: ReportData = { command: 'load', table: 'things', simulated: false, facts: [], budgets: ['table'] };
+
+const point = (second: number, consumed = 90, provisioned = 100, p99 = 20): TimelinePoint => ({
+  second,
+  consumed: [consumed],
+  provisioned: [provisioned],
+  throttledShare: 0,
+  latencyMs: { p50: 5, p99 },
+});
+
+async function pageOf(data: Partial<ReportData>): Promise<string> {
+  const path = join(scratch().dir, 'new folder', 'report.html');
+  await writeReport(path, { ...BARE, ...data });
+  return readFileSync(path, 'utf8');
+}
+
+const headingsOf = (page: string) => [...page.matchAll(/<h2>(.*?)<\/h2>/g)].map(([, heading]) => heading);
+
+test('there are sections only for the data given', async () => {
+  const bare = await pageOf({ timeline: [], hotKeys: [] });
+  expect(headingsOf(bare)).toEqual([]);
+  expect(bare).not.toContain('Simulated');
+
+  const page = await pageOf({ simulated: true, timeline: [point(1)], sizes: [{ upToBytes: 2048, items: 1234 }] });
+  expect(headingsOf(page)).toEqual(['Write capacity: table', 'Throttling', 'Request latency', 'Item sizes']);
+  expect(page.match(/<svg/g)).toHaveLength(4);
+  for (const text of ['Simulated', 'Provisioned', '2 KB', '1,234']) expect(page).toContain(`>${text}<`);
+  expect(page).not.toMatch(/NaN|undefined/);
+});
+
+test('an on-demand table has no provisioned line', async () => {
+  expect(await pageOf({ timeline: [point(1, 90, 0), point(2, 95, 0)] })).not.toContain('Provisioned');
+});
+
+test('every name and key stays text, and the page loads nothing', async () => {
+  const text = `"'></title><img src=x>&amp;`;
+  const latencyMs = { p50: 1, p90: 2, p99: 3 };
+  const step = { wcu: 5, achievedWcu: 4, rowsPerSecond: 4, throttledShare: 0, latencyMs, dollarsPerMillionRows: 1 };
+  const page = await pageOf({
+    table: text,
+    facts: [[text, text]],
+    budgets: [text],
+    timeline: [point(1)],
+    hotKeys: [{ key: text, rows: 1, wcu: 1 }],
+    plans: [{ name: text, cheapest: true }],
+    steps: [{ ...step, bottleneck: text }],
+    recommendation: text,
+  });
+  expect(page.split('&#34;&#39;&#62;&#60;/title&#62;&#60;img src=x&#62;&#38;amp;').length - 1).toBe(10);
+  expect(page).not.toMatch(/<img|<script|<link|href=|url\(|@import/);
+  expect(page).toContain(`content="default-src 'none';`);
+});
+
+test('a day of seconds still makes a small page', async () => {
+  const page = await pageOf({ timeline: Array.from({ length: 86_400 }, (_, second) => point(second)) });
+  expect(page).toContain('>Hours<');
+  expect(page.length).toBeLessThan(100_000);
+});
+
+test('thinning averages rates, keeps the worst p99 and keeps the end', () => {
+  const timeline = [point(1, 10, 100, 900), point(2, 30), point(3, 50)];
+  expect(thin(timeline, 2)).toEqual([point(2, 20, 100, 900), point(3, 50)]);
+  expect(thin(timeline, 3)).toEqual(timeline);
+});
+
+test('a path that cannot be written is explained', async () => {
+  await expect(writeReport(scratch().dir, BARE)).rejects.toThrow(/Cannot write the report .* Give --report/);
+});
