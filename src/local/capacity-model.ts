@@ -16,7 +16,7 @@ export interface Throttle {
   hotPartition: boolean;
 }
 
-export const PARTITION_WCU = 1000;
+const PARTITION_WCU = 1000;
 
 /** Any positive balance admits a write, which may leave a debt. Otherwise 1 WCU could never take a 400 KB item. */
 class Bucket {

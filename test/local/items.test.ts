@@ -1,5 +1,6 @@
 import { type ConsumedCapacity, paginateQuery, paginateScan } from '@aws-sdk/client-dynamodb';
 import { expect, test } from 'vitest';
+import { scratch } from '../support/scratch.js';
 import { described, filler, type Item, putAll, TableName, tableOf } from './support.js';
 
 const UNLIMITED = { limits: false };
@@ -95,4 +96,22 @@ test('a table made again under the same name is empty and has another id', async
   await client.createTable({ TableName, KeySchema, AttributeDefinitions, BillingMode: 'PAY_PER_REQUEST' });
   expect((await described(client)).TableId).not.toBe(TableId);
   expect((await client.scan({ TableName })).Items).toEqual([]);
+});
+
+test.each(['memory', 'disk'])('range queries in %s keep to their bounds, in both directions', async (storage) => {
+  const client = await tableOf({ key: 'id:S,ts:N' }, { dir: storage === 'disk' ? scratch().dir : undefined });
+  const itemsOf = (id: string) => ['-1', '2', '10'].map((N) => ({ id: { S: id }, ts: { N } }));
+  await putAll(client, ['a', 'b', 'c'].flatMap(itemsOf));
+  const expected = { '<': ['-1'], '<=': ['-1', '2'], '=': ['2'], '>=': ['2', '10'], '>': ['10'] };
+  for (const [comparison, times] of Object.entries(expected)) {
+    for (const ScanIndexForward of [true, false]) {
+      const { Items = [] } = await client.query({
+        TableName,
+        ScanIndexForward,
+        KeyConditionExpression: `id = :id AND ts ${comparison} :ts`,
+        ExpressionAttributeValues: { ':id': { S: 'b' }, ':ts': { N: '2' } },
+      });
+      expect(Items.map(({ ts }) => ts!.N)).toEqual(ScanIndexForward ? times : times.toReversed());
+    }
+  }
 });
