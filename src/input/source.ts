@@ -8,6 +8,8 @@ export interface Source {
   version?: string;
   /** The stored bytes from `start` up to `end` (exclusive). Failures are DdbloadErrors that name the source. */
   read(start?: number, end?: number): AsyncIterable<Uint8Array>;
+  /** Its lines are DynamoDB JSON that this program made from objects. */
+  marshalled?: boolean;
   /** Set on the data files of a full table export, whose keys are unique: what the manifest promises. */
   exported?: { itemCount: number; md5: string };
 }

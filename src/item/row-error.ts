@@ -23,3 +23,5 @@ export class RowError extends Error {
     super(reason);
   }
 }
+
+export const NOT_UTF8 = "is not valid UTF-8; name the file's encoding with --encoding, such as windows-1252";

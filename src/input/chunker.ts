@@ -1,0 +1,92 @@
+import { DdbloadError } from '../errors.js';
+import { count } from '../text.js';
+import type { Mark } from './detected.js';
+import { BrokenInput, MAX_RECORD_BYTES, RECORD_WORDS, type Records, type Splitter } from './records.js';
+
+/** A run of whole records from one source. */
+export interface Piece {
+  bytes: Buffer;
+  /** See records.ts. */
+  records: Int32Array;
+  /** Where `bytes` begins. */
+  from: Mark;
+}
+
+const TARGET_BYTES = 1 << 18;
+
+export const recordCount = ({ records }: Piece): number => records.length / RECORD_WORDS;
+
+export function markAt({ from, records }: Piece, record: number): Mark {
+  const at = record * RECORD_WORDS;
+  return { offset: from.offset + records[at]!, line: from.line + records[at + 2]!, record: from.record + record };
+}
+
+export function recordBytes({ bytes, records }: Piece, record: number): Buffer {
+  return bytes.subarray(records[record * RECORD_WORDS], records[record * RECORD_WORDS + 1]);
+}
+
+/** The records from `first` up to `end`, of which there must be one. */
+export function slice(piece: Piece, first: number, end: number): Piece {
+  const from = markAt(piece, first);
+  const records = piece.records.slice(first * RECORD_WORDS, end * RECORD_WORDS);
+  const [start = 0, , lines = 0] = records;
+  const bytes = piece.bytes.subarray(start, records.at(-2));
+  for (let at = 0; at < records.length; at += RECORD_WORDS) {
+    records[at]! -= start;
+    records[at + 1]! -= start;
+    records[at + 2]! -= lines;
+  }
+  return { bytes, records, from };
+}
+
+export function locate(error: unknown, name: string, firstLine: number): unknown {
+  return error instanceof BrokenInput
+    ? new DdbloadError('input', `${name}, line ${firstLine + error.lines}: ${error.message}.`)
+    : error;
+}
+
+export const toPiece = (bytes: Buffer, found: Records, from: Mark): Piece => ({
+  bytes: bytes.subarray(0, found.consumed),
+  records: found.words.subarray(0, found.count * RECORD_WORDS),
+  from,
+});
+
+/** Cuts text at record boundaries, as soon as there is one: rows on a slow stream do not wait for more. */
+export async function* cut(
+  blocks: AsyncIterable<Buffer>,
+  splitter: Splitter,
+  start: Mark,
+  name: string,
+): AsyncIterable<Piece> {
+  let from = start;
+  let held: Buffer[] = [];
+  let heldBytes = 0;
+  /** A long record is scanned again only when it has doubled, which keeps the work linear. */
+  let rescanAt = 0;
+
+  function* take(isLast: boolean): Iterable<Piece> {
+    const bytes = held.length === 1 ? held[0]! : Buffer.concat(held, heldBytes);
+    try {
+      const found = splitter.split(bytes, isLast);
+      if (found.count > 0) yield toPiece(bytes, found, from);
+      from = { offset: from.offset + found.consumed, line: from.line + found.lines, record: from.record + found.count };
+      held = found.consumed < bytes.length ? [bytes.subarray(found.consumed)] : [];
+      heldBytes -= found.consumed;
+      rescanAt = heldBytes > TARGET_BYTES ? Math.min(2 * heldBytes, MAX_RECORD_BYTES + 1) : 0;
+      if (heldBytes > MAX_RECORD_BYTES) {
+        throw new BrokenInput(`${splitter.runaway} (a record may take ${count(MAX_RECORD_BYTES >> 20)} MB)`, 0);
+      }
+    } catch (error) {
+      throw locate(error, name, from.line);
+    }
+  }
+
+  for await (const block of blocks) {
+    for (let at = 0; at < block.length; at += TARGET_BYTES) {
+      held.push(block.subarray(at, at + TARGET_BYTES));
+      heldBytes += held.at(-1)!.length;
+      if (heldBytes >= rescanAt) yield* take(false);
+    }
+  }
+  yield* take(true);
+}

@@ -1,0 +1,150 @@
+// Works out, from the top of a CSV file, how it was saved.
+import { isUtf8 } from 'node:buffer';
+import { COMMA, QUOTE } from '../../item/bytes.js';
+import { NOT_UTF8 } from '../../item/row-error.js';
+import { markShownBy, type NumberStyle } from '../../shape/number-style.js';
+import { plural, quoted } from '../../text.js';
+import type { Detected, Head } from '../detected.js';
+import type { CsvColumn, CsvDialect, CsvLayout, Reading } from '../layout.js';
+import { BrokenInput } from '../records.js';
+import { detectEscapes, isDumpDelimiter } from './escapes.js';
+import { missingColumns, refuseRepeatedNames, toColumns } from './header.js';
+import { CsvSplitter } from './splitter.js';
+import { Top } from './top.js';
+
+const DELIMITERS = [...Buffer.from(',\t;|')];
+const SEMICOLON = 0x3b;
+const MAX_TITLE_ROWS = 20;
+const EVIDENCE_ROWS = 200;
+/** Excel's `sep=` line and PowerShell's `#TYPE` line. */
+const PREAMBLE = /^(?:(?:"?sep=([^"\r\n])"?[,;\t]*|"?#TYPE [^\r\n]*)(?:\r\n|\r|\n))*/i;
+
+function dialectFor(bytes: Buffer, delimiter: number, reading: Reading): CsvDialect {
+  const escapes = reading.escape ?? detectEscapes(bytes, delimiter);
+  const firstLine = /^[^\r\n]*(\r(?!\n)|)/.exec(bytes.toString('latin1', 0, 1 << 16))!;
+  // A database dump quotes every text or none.
+  const isBareDump = escapes === 'backslash' && isDumpDelimiter(delimiter) && !firstLine[0].includes('"');
+  return {
+    delimiter,
+    escapes,
+    bareCr: firstLine[1] === '\r',
+    quoting: reading.quotes ? reading.quotes === 'double' : !isBareDump,
+  };
+}
+
+/** Rows above the header count as a title only while they are narrower than it, so that no data is passed over. */
+function headerRow(top: Top, isHeader: (row: number) => boolean): number | undefined {
+  const row = top.rows(0, MAX_TITLE_ROWS).find(isHeader);
+  return row !== undefined && top.rows(0, row).every((above) => top.filled(above) < Math.max(2, top.filled(row)))
+    ? row
+    : undefined;
+}
+
+function findHeader(tops: Top[], reading: Reading): { top: Top; row: number } {
+  const hasKeys = (top: Top, row: number) => missingColumns(toColumns(top.cells(row), reading), reading).length === 0;
+  const byKeys = (reading.required.length > 0 ? tops : []).flatMap((top) => {
+    const row = headerRow(top, (each) => hasKeys(top, each));
+    return row === undefined ? [] : { top, row };
+  });
+  const best = byKeys.sort((a, b) => b.top.cells(b.row).length - a.top.cells(a.row).length)[0];
+  if (best) return best;
+  // A separator that only the values hold must not win, so it has to split the header as it does the rows.
+  const byShape = tops.map((top) => {
+    const width = top.usualWidth;
+    const row = headerRow(top, (each) => top.filled(each) * 2 > width) ?? 0;
+    return { top, row, fit: width > 1 && top.cells(row).length === width ? width : 0 };
+  });
+  return byShape.sort((a, b) => Math.sign(b.fit) - Math.sign(a.fit) || a.row - b.row || b.fit - a.fit)[0]!;
+}
+
+function numberStyle(top: Top, firstRow: number, columns: CsvColumn[], reading: Reading): NumberStyle {
+  if (reading.decimal) return { mark: reading.decimal, declared: true, dotIsDecimal: reading.decimal === '.' };
+  const { delimiter } = top.dialect;
+  const numeric = columns.flatMap(({ name, key, type }, i) =>
+    type === 'N' || reading.numeric.includes(key ?? name) ? i : [],
+  );
+  const rows = top.rows(firstRow, numeric.length > 0 ? EVIDENCE_ROWS : 0);
+  const telling =
+    delimiter === COMMA ? rows.filter((row) => /"-?[\d.]+,\d+"/.test(top.text(row).toString('latin1'))) : rows;
+  const marks = (telling.length > 0 ? rows : []).flatMap((row) =>
+    numeric.map((i) => markShownBy(top.cells(row)[i]?.trim() ?? '')),
+  );
+  const commas = marks.filter((mark) => mark === ',').length;
+  const dots = marks.filter((mark) => mark === '.').length;
+  if (dots === 0 && commas > (delimiter === COMMA ? 1 : 0)) return { mark: ',', declared: false, dotIsDecimal: false };
+  // Semicolons are what a spreadsheet uses where the comma is the decimal mark.
+  return { declared: false, dotIsDecimal: delimiter !== SEMICOLON || dots > commas };
+}
+
+/** Some programs end every row, but not the header, with a separator. */
+function hasTrailingSeparators(top: Top, firstRow: number, width: number): boolean {
+  const rows = top.rows(firstRow, MAX_TITLE_ROWS);
+  return (
+    rows.length > 1 &&
+    rows.every((row) => top.text(row).at(-1) === top.dialect.delimiter && top.cells(row).length === width + 1)
+  );
+}
+
+function quotesEveryCell(top: Top, firstRow: number): boolean {
+  const bare = (row: number) =>
+    top
+      .text(row)
+      .toString('latin1')
+      .replace(/"[^"]*"/g, '');
+  return top.rows(firstRow, EVIDENCE_ROWS).every((row) => top.text(row)[0] === QUOTE && /^[,;|\t]*$/.test(bare(row)));
+}
+
+export function detectCsv(head: Head, reading: Reading): Detected {
+  const preamble = PREAMBLE.exec(head.bytes.toString('latin1', 0, 1024))!;
+  const bytes = head.bytes.subarray(preamble[0].length);
+  const preambleLines = preamble[0].match(/\r\n|\r|\n/g)?.length ?? 0;
+  const given = reading.delimiter ?? /sep=(.)/i.exec(preamble[0])?.[1]?.charCodeAt(0);
+  const present = DELIMITERS.filter((delimiter) => bytes.includes(delimiter));
+  const tops = (given ? [given] : present.length > 0 ? present : [COMMA]).map(
+    (each) => new Top({ ...head, bytes }, dialectFor(bytes, each, reading)),
+  );
+
+  const named = reading.columns;
+  const { top, row } = named
+    ? { top: tops.find((each) => each.usualWidth === named.length) ?? tops[0]!, row: -1 }
+    : findHeader(tops, reading);
+  const hasHeader = row >= 0 && top.count > 0;
+  if (!named && !hasHeader && /[^\s",;|]/.test(bytes.toString('latin1'))) {
+    throw new BrokenInput('the header does not end; look for a quote that is never closed', preambleLines);
+  }
+  const lines = preambleLines + (hasHeader ? top.linesBefore(row) : 0);
+  if (hasHeader && !isUtf8(top.text(row))) throw new BrokenInput(`the header ${NOT_UTF8}`, lines);
+  const columns = toColumns(named ?? (hasHeader ? top.cells(row) : []), reading);
+  refuseRepeatedNames(columns, lines);
+  const names = columns.map(({ name }) => name);
+  if (hasTrailingSeparators(top, row + 1, columns.length))
+    columns.push({ name: `column${columns.length + 1}`, unnamed: true });
+
+  const header = hasHeader ? top.text(row).toString() : '';
+  const layout: CsvLayout = {
+    kind: 'csv',
+    ...top.dialect,
+    columns,
+    header,
+    nulls: reading.nulls,
+    quotedNulls: reading.nulls.length > 0 && quotesEveryCell(top, row + 1),
+    numbers: numberStyle(top, row + 1, columns, reading),
+  };
+  const notices = columns.flatMap(({ name, key }) =>
+    key ? `column ${quoted(name)} is read as the key ${quoted(key)}` : [],
+  );
+  if (row > 0) notices.push(`the header is on line ${lines + 1}, below a title of ${plural(row, 'row')}`);
+  if (layout.escapes === 'backslash' && !reading.escape) notices.push('backslashes are read as escapes (see --escape)');
+  if (layout.numbers.mark && !reading.decimal) notices.push('numbers are read with a decimal comma (see --decimal)');
+  return {
+    layout,
+    notices,
+    columns: named || hasHeader ? { names, missing: missingColumns(columns, reading) } : undefined,
+    start: {
+      offset: preamble[0].length + (hasHeader ? top.endOf(row) : 0),
+      line: lines + 1 + (header.match(/\n/g)?.length ?? 0),
+      record: 0,
+    },
+    splitter: () => new CsvSplitter(top.dialect),
+  };
+}

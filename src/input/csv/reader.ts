@@ -1,0 +1,157 @@
+import { BACKSLASH, QUOTE, Span } from '../../item/bytes.js';
+import { RowError } from '../../item/row-error.js';
+import type { Column, RowWriter } from '../../shape/row-writer.js';
+import type { ColumnType } from '../../shape/shaping.js';
+import { plural, quoted } from '../../text.js';
+import type { CsvLayout } from '../layout.js';
+import type { RecordReader } from '../record-reader.js';
+import { isDumpDelimiter, looksEscaped, NULL_ESCAPE, unescapeCell } from './escapes.js';
+import { parseRecord } from './parse.js';
+
+const NULL_CELL = Buffer.from(NULL_ESCAPE);
+
+interface Field {
+  column: Column;
+  type: ColumnType | undefined;
+  /** It has no name, and the user has not said what to do with it. */
+  mustBeEmpty: boolean;
+}
+
+/** The place of the first `byte` from `start`, or `end`. Looks at four bytes a step. */
+function find({ bytes, view }: Span, byte: number, start: number, end: number): number {
+  const pattern = Math.imul(byte, 0x01010101);
+  let at = start;
+  for (; at + 4 <= end; at += 4) {
+    const word = view.getInt32(at, true) ^ pattern;
+    const matches = (word - 0x01010101) & ~word & 0x80808080;
+    if (matches !== 0) return at + ((31 - Math.clz32(matches & -matches)) >> 3);
+  }
+  while (at < end && bytes[at] !== byte) at++;
+  return at;
+}
+
+/** Reads well-formed records straight from their bytes. */
+export class CsvReader implements RecordReader {
+  readonly #text: Span;
+  readonly #fields: Field[];
+  readonly #fewestFields: number;
+  readonly #nulls: Buffer[];
+  /** The header as it comes again in files that were joined, with and without a byte-order mark. */
+  readonly #headers: Buffer[];
+  readonly #unescapes: boolean;
+  readonly #doubtsBackslashes: boolean;
+  /** Whether the field that `#fieldEnd` found last needs unescaping. */
+  #isEscaped = false;
+
+  constructor(
+    private readonly layout: CsvLayout,
+    private readonly rows: RowWriter,
+    bytes: Buffer,
+  ) {
+    this.#text = new Span(bytes);
+    this.#fields = layout.columns.map(({ name, type, key, unnamed }) => {
+      const column = key === undefined ? rows.column(name) : rows.columnAs(name, key);
+      return { column, type: column.type ?? type, mustBeEmpty: unnamed === true && column.attribute?.name === name };
+    });
+    this.#fewestFields = layout.columns.findLastIndex(({ unnamed }) => !unnamed) + 1;
+    const hasBackslash = bytes.includes(BACKSLASH);
+    this.#unescapes = hasBackslash && layout.escapes === 'backslash';
+    this.#doubtsBackslashes = hasBackslash && layout.escapes === 'unsettled';
+    this.#nulls = [...layout.nulls.map((token) => Buffer.from(token)), ...(this.#unescapes ? [NULL_CELL] : [])];
+    const header = layout.header || layout.columns.map(({ name }) => name).join(String.fromCharCode(layout.delimiter));
+    this.#headers = layout.columns.length > 1 ? [Buffer.from(header), Buffer.from(`\ufeff${header}`)] : [];
+  }
+
+  read(start: number, end: number): boolean {
+    const text = this.#text;
+    text.start = start;
+    text.end = end;
+    for (const header of this.#headers) if (text.equals(header)) return false;
+    try {
+      this.#readFields(start, end);
+      return true;
+    } catch (error) {
+      throw (error instanceof RowError && this.#faultOfShape(start, end)) || error;
+    }
+  }
+
+  #readFields(start: number, end: number): void {
+    const text = this.#text;
+    const { bytes } = text;
+    const { delimiter, quoting } = this.layout;
+    let count = 0;
+    for (let at = start; at <= end; ) {
+      const isQuoted = quoting && at < end && bytes[at] === QUOTE;
+      text.start = isQuoted ? at + 1 : at;
+      text.end = this.#fieldEnd(isQuoted ? QUOTE : delimiter, text.start, end);
+      at = isQuoted ? text.end + 1 : text.end;
+      if (isQuoted && (at > end || (at < end && bytes[at] !== delimiter))) throw badQuotes(at > end);
+      const field = this.#fields[count++];
+      if (field === undefined) throw this.#ragged('more');
+      if (text.end > text.start) this.#cell(field, isQuoted);
+      at++;
+    }
+    if (count < this.#fewestFields) throw this.#ragged(count);
+  }
+
+  #fieldEnd(terminator: number, start: number, end: number): number {
+    const text = this.#text;
+    this.#isEscaped = false;
+    for (let from = start; ; this.#isEscaped = true) {
+      const at = find(text, terminator, from, end);
+      const backslash = this.#unescapes ? find(text, BACKSLASH, from, at) : at;
+      if (backslash < at) from = Math.min(backslash + 2, end);
+      else if (terminator === QUOTE && at + 1 < end && text.bytes[at + 1] === QUOTE) from = at + 2;
+      else return at;
+    }
+  }
+
+  #cell({ column, type, mustBeEmpty }: Field, isQuoted: boolean): void {
+    const text = this.#text;
+    if (!isQuoted || this.layout.quotedNulls) for (const token of this.#nulls) if (text.equals(token)) return;
+    if (mustBeEmpty) {
+      const { name } = column;
+      throw new RowError('columns', `${name} has a value but no name; pass --rename ${name}=NAME or --drop ${name}`);
+    }
+    if (this.#doubtsBackslashes && !isQuoted && (column.attribute || column.capture)) this.#refuseIfEscaped(column);
+    this.rows.cell(
+      column,
+      type,
+      this.#isEscaped ? unescapeCell(text, isQuoted, this.#unescapes) : text,
+      this.layout.numbers,
+    );
+  }
+
+  #refuseIfEscaped({ name }: Column): void {
+    const text = this.#text;
+    if (text.equals(NULL_CELL)) {
+      throw new RowError('ambiguous', `${quoted(name)}: \\N may be a null or text; pass --null '\\N' or --escape none`);
+    }
+    if (isDumpDelimiter(this.layout.delimiter) && looksEscaped(text.bytes, text.start, text.end)) {
+      throw new RowError(
+        'ambiguous',
+        `${quoted(name)}: a backslash may be an escape or text; pass --escape backslash or --escape none`,
+      );
+    }
+  }
+
+  #ragged(count: number | 'more'): RowError {
+    const found = count === 'more' ? 'more fields' : plural(count, 'field');
+    return new RowError('columns', `the row has ${found} where ${plural(this.#fields.length, 'column')} are named`);
+  }
+
+  /** A value that landed in the wrong column is only a symptom, so the record's shape is named first. */
+  #faultOfShape(start: number, end: number): RowError | undefined {
+    if (this.#unescapes) return undefined;
+    const cells = parseRecord(this.#text.bytes.subarray(start, end), this.layout);
+    if (cells instanceof Error) return badQuotes(cells.code === 'CSV_QUOTE_NOT_CLOSED');
+    return cells.length < this.#fewestFields || cells.length > this.#fields.length
+      ? this.#ragged(cells.length)
+      : undefined;
+  }
+}
+
+function badQuotes(isUnclosed: boolean): RowError {
+  const cause = isUnclosed ? 'a quote is never closed' : 'text follows a closing quote';
+  return new RowError('syntax', `${cause}; double the quotes inside a quoted cell, or see --quotes and --escape`);
+}

@@ -1,0 +1,68 @@
+// How a source's records are to be read, as plain data that can cross to a worker.
+import type { NumberStyle } from '../shape/number-style.js';
+import type { ColumnType } from '../shape/shaping.js';
+
+export interface CsvDialect {
+  delimiter: number;
+  /** Whether a quote at a field's start opens a quoted field. */
+  quoting: boolean;
+  /** While unsettled, a cell that would read differently with escapes is rejected. */
+  escapes: 'none' | 'backslash' | 'unsettled';
+  /** Whether a carriage return ends a line by itself. */
+  bareCr: boolean;
+}
+
+export interface CsvColumn {
+  name: string;
+  /** From a typed header. */
+  type?: ColumnType;
+  /** The key that it stands for, when the header spells that in another letter case. */
+  key?: string;
+  /** The header leaves it blank; `name` is made up. */
+  unnamed?: boolean;
+}
+
+export interface CsvLayout extends CsvDialect {
+  kind: 'csv';
+  columns: CsvColumn[];
+  /** The header's line, or '' if the file has none. */
+  header: string;
+  nulls: string[];
+  /** Whether a null token counts in quotes too, as it must where every cell has them. */
+  quotedNulls: boolean;
+  numbers: NumberStyle;
+}
+
+export interface JsonLayout {
+  kind: 'json';
+  /** `dynamodb` keeps every type as it is; `marshalled` is DynamoDB JSON made here, from objects or Parquet. */
+  values: 'plain' | 'dynamodb' | 'marshalled';
+  /** The names of the objects around each item, outermost first. */
+  wrapper: string[];
+}
+
+export type Layout = CsvLayout | JsonLayout;
+
+export const MARSHALLED: JsonLayout = { kind: 'json', values: 'marshalled', wrapper: [] };
+
+export const FORMATS = ['csv', 'ndjson', 'json', 'dynamodb-json', 'parquet'] as const;
+export type Format = (typeof FORMATS)[number];
+
+/** The user's reading options, and what the table and the shaping expect to find. */
+export interface Reading {
+  format?: Format;
+  encoding?: string;
+  delimiter?: number;
+  columns?: string[];
+  nulls: string[];
+  escape?: 'none' | 'backslash';
+  quotes?: 'none' | 'double';
+  decimal?: '.' | ',';
+  limit?: number;
+  /** Columns without which no row has a key. */
+  required: string[];
+  /** Table and index keys that a column may match in any letter case. */
+  keys: string[];
+  /** Columns that will be stored as numbers. */
+  numeric: string[];
+}

@@ -1,0 +1,63 @@
+// The library's objects, as lines of DynamoDB JSON that the one pipeline reads.
+import { once } from 'node:events';
+import { PassThrough } from 'node:stream';
+import { inspect } from 'node:util';
+import { DdbloadError, messageOf } from '../errors.js';
+import { marshalItem } from '../item/marshal.js';
+import { RowError } from '../item/row-error.js';
+
+const BLOCK_CHARACTERS = 1 << 17;
+/** How long rows from a slow producer wait for company. */
+const FLUSH_MS = 50;
+
+/** An object that cannot be marshalled becomes its reject, and keeps its place among the rows. */
+function toLine(row: unknown): string {
+  try {
+    return `${marshalItem(row)}\n`;
+  } catch (error) {
+    if (!(error instanceof RowError)) throw error;
+    return `${JSON.stringify([error.code, error.message, inspect(row, { depth: 8 })])}\n`;
+  }
+}
+
+/** Each object is marshalled as it arrives, so a producer may reuse one. */
+export async function* objectLines(
+  first: unknown,
+  rest: Iterator<unknown> | AsyncIterator<unknown>,
+): AsyncIterable<Buffer> {
+  const out = new PassThrough({ highWaterMark: 2 * BLOCK_CHARACTERS });
+  let text = toLine(first);
+  let failure: unknown;
+  const flush = () => {
+    if (text) out.write(text);
+    text = '';
+  };
+  const timer = setInterval(flush, FLUSH_MS).unref();
+
+  async function pump() {
+    while (!out.destroyed) {
+      const next = rest.next();
+      const step = 'then' in next ? await next : next;
+      if (step.done) return;
+      text += toLine(step.value);
+      if (text.length >= BLOCK_CHARACTERS) flush();
+      if (out.writableNeedDrain) await once(out, 'drain');
+    }
+  }
+  pump()
+    .catch((error) => {
+      failure = new DdbloadError('input', `The input failed: ${messageOf(error)}`, { cause: error });
+    })
+    .finally(() => {
+      flush();
+      out.end();
+    });
+
+  try {
+    yield* out;
+    if (failure) throw failure;
+  } finally {
+    clearInterval(timer);
+    Promise.resolve(rest.return?.()).catch(() => {});
+  }
+}

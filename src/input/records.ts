@@ -1,0 +1,72 @@
+import { CR, isSpace, LF } from '../item/bytes.js';
+
+/** A record is three words: its start and end among a chunk's bytes, and the line breaks before it there. */
+export const RECORD_WORDS = 3;
+
+export const MAX_RECORD_BYTES = 16 << 20;
+
+/** What a splitter found in one stretch of bytes. */
+export class Records {
+  words = new Int32Array(RECORD_WORDS * 512);
+  count = 0;
+  /** Bytes and line breaks that the splitter is done with; the rest comes again with more behind it. */
+  consumed = 0;
+  lines = 0;
+
+  add(start: number, end: number): void {
+    const at = this.count++ * RECORD_WORDS;
+    if (at === this.words.length) {
+      const larger = new Int32Array(at * 4);
+      larger.set(this.words);
+      this.words = larger;
+    }
+    this.words[at] = start;
+    this.words[at + 1] = end;
+    this.words[at + 2] = this.lines;
+  }
+}
+
+/** Damage after which no record boundary can be trusted. */
+export class BrokenInput extends Error {
+  constructor(
+    message: string,
+    /** Line breaks before it in the bytes being split. */
+    readonly lines: number,
+  ) {
+    super(message);
+  }
+}
+
+/** The one definition of a record boundary for its format. */
+export interface Splitter {
+  /** `bytes` begins where the last call stopped consuming. */
+  split(bytes: Buffer, isLast: boolean): Records;
+  /** The likely cause when a record never ends. */
+  readonly runaway: string;
+  /** What the user should know once the whole source is read. */
+  readonly notice?: string;
+}
+
+export function withoutTrailingCr(bytes: Buffer, start: number, end: number): number {
+  let trimmed = end;
+  while (trimmed > start && bytes[trimmed - 1] === CR) trimmed--;
+  return trimmed;
+}
+
+/** One record a line, so that a broken line costs only itself. */
+export const lineSplitter: Splitter = {
+  runaway: 'this line does not end',
+  split(bytes, isLast) {
+    const records = new Records();
+    for (let start = 0; start < bytes.length; records.lines++) {
+      const lineBreak = bytes.indexOf(LF, start);
+      if (lineBreak < 0 && !isLast) break;
+      const end = lineBreak < 0 ? bytes.length : lineBreak;
+      let first = start;
+      while (first < end && isSpace(bytes[first]!)) first++;
+      if (first < end) records.add(start, withoutTrailingCr(bytes, start, end));
+      start = records.consumed = Math.min(end + 1, bytes.length);
+    }
+    return records;
+  },
+};

@@ -1,0 +1,102 @@
+// From a source's stored bytes to UTF-8 text.
+import { pipeline, Readable } from 'node:stream';
+import { createGunzip } from 'node:zlib';
+import { DdbloadError, messageOf } from '../errors.js';
+import { type Peeked, peek } from './peek.js';
+import type { Source } from './source.js';
+
+const BLOCK_BYTES = 1 << 18;
+const HEAD_BYTES = 1 << 17;
+const SIGNATURE_BYTES = 16;
+
+const UNREAD_KINDS: [signature: RegExp, what: string, remedy: string][] = [
+  [/^504b0[35]0[46]/, 'an Excel workbook (xlsx) or a zip archive', 'Save the sheet as CSV, or unpack the archive'],
+  [/^d0cf11e0/, 'an Excel workbook (xls)', 'Save the sheet as CSV'],
+  [/^28b52ffd/, 'compressed with zstd', 'Pipe it in: zstd -dc FILE | ddbload load -'],
+  [/^425a683.3141/, 'compressed with bzip2', 'Pipe it in: bzip2 -dc FILE | ddbload load -'],
+  [/^fd377a585a/, 'compressed with xz', 'Pipe it in: xz -dc FILE | ddbload load -'],
+  [/^(e00100ea|24696f6e5f315f30)/, 'Amazon Ion', 'Export the table as DynamoDB JSON'],
+  [/^4f626a01/, 'Avro', 'Export it as CSV, JSON or Parquet'],
+  [/^53514c69746520666f726d6174/, 'an SQLite database', 'Export the table as CSV or JSON'],
+  [/^(fffe0000|0000feff)/, 'UTF-32 text', 'Save it as UTF-8'],
+];
+const BYTE_ORDER_MARKS = { efbbbf: 'utf-8', fffe: 'utf-16le', feff: 'utf-16be' };
+
+export interface Text extends Peeked {
+  /** Where the text starts among the stored bytes, if it is those bytes and so can be read from any offset. */
+  storedAt?: number;
+}
+
+const signatureOf = ({ bytes }: Peeked) => bytes.toString('hex', 0, SIGNATURE_BYTES);
+
+export const isParquet = (stored: Peeked): boolean => /^50415231(15|00)/.test(signatureOf(stored));
+
+export const peekStored = (stored: AsyncIterable<Uint8Array>): Promise<Peeked> =>
+  peek(stored, SIGNATURE_BYTES, (head) => head.length > 3);
+
+async function* gunzip(stored: AsyncIterable<Buffer>, name: string): AsyncIterable<Buffer> {
+  try {
+    // Enough room to go on inflating while the main thread is busy.
+    const options = { chunkSize: BLOCK_BYTES, highWaterMark: 2 * BLOCK_BYTES };
+    yield* pipeline(Readable.from(stored, { highWaterMark: 2 }), createGunzip(options), () => {});
+  } catch (error) {
+    if (error instanceof DdbloadError) throw error;
+    throw new DdbloadError('input', `${name} is damaged or cut short (gzip: ${messageOf(error)}). Copy it again.`);
+  }
+}
+
+async function* transcode(stored: AsyncIterable<Buffer>, encoding: string, name: string): AsyncIterable<Buffer> {
+  const decoder = new TextDecoder(encoding, { fatal: true });
+  let position = 0;
+  const decode = (block?: Buffer) => {
+    try {
+      return Buffer.from(decoder.decode(block, { stream: block !== undefined }));
+    } catch {
+      throw new DdbloadError('input', `${name} is not valid ${encoding} after byte ${position}. Check --encoding.`);
+    }
+  };
+  for await (const block of stored) {
+    yield decode(block);
+    position += block.length;
+  }
+  yield decode();
+}
+
+export async function* skipBytes(blocks: AsyncIterable<Buffer>, count: number): AsyncIterable<Buffer> {
+  let left = count;
+  for await (const block of blocks) {
+    if (left < block.length) yield block.subarray(left);
+    left = Math.max(0, left - block.length);
+  }
+}
+
+function refuseUnread(content: Peeked, name: string, encoding: string): void {
+  const signature = signatureOf(content);
+  const [, what, remedy] = UNREAD_KINDS.find(([pattern]) => pattern.test(signature)) ?? [];
+  if (what) throw new DdbloadError('input', `${name} is ${what}, which ddbload does not read. ${remedy}.`);
+  if (encoding === 'utf-8' && content.bytes.subarray(0, 4).includes(0)) {
+    throw new DdbloadError(
+      'input',
+      `${name} is not UTF-8 text. If it is UTF-16, pass --encoding utf-16le or utf-16be.`,
+    );
+  }
+}
+
+const hasTwoLines = (head: Buffer) => /\S[^\n]*\n[^\n]*\n|\}\s*\n/.test(head.toString('latin1', 0, 1 << 12));
+
+/** UTF-8 passes through unchecked: the workers check it, and reject only the rows at fault. */
+export async function openText(source: Source, stored: Peeked, encodingGiven = 'utf-8'): Promise<Text> {
+  const isGzip = signatureOf(stored).startsWith('1f8b');
+  const content = isGzip ? await peek(gunzip(stored.all, source.name), SIGNATURE_BYTES) : stored;
+  const [mark = '', encoding = encodingGiven] =
+    Object.entries(BYTE_ORDER_MARKS).find(([hex]) => signatureOf(content).startsWith(hex)) ?? [];
+  refuseUnread(content, source.name, encoding);
+  const isUtf8 = encoding === 'utf-8';
+  const blocks = isUtf8 ? skipBytes(content.all, mark.length / 2) : transcode(content.all, encoding, source.name);
+  const text = await peek(blocks, HEAD_BYTES, source.version === undefined ? hasTwoLines : undefined);
+  const isSeekable = isUtf8 && !isGzip && source.version !== undefined && !source.exported;
+  const close = () => {
+    for (const stage of [text, content, stored]) stage.close();
+  };
+  return { ...text, close, storedAt: isSeekable ? mark.length / 2 : undefined };
+}
