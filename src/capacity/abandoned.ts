@@ -1,0 +1,34 @@
+// The look that every run without --boost takes. It stays clear of the protocol, to load quickly.
+import { codeOf, messageOf } from '../errors.js';
+import { dollars } from '../text.js';
+import type { CapacityContext } from './context.js';
+import { isLive, originalOf, type RaiseRecord } from './record.js';
+import { survey } from './records.js';
+import { hourlyCost, listExcesses } from './wording.js';
+
+const LOOK_LIMIT_MS = 2000;
+
+/** Undefined when the records account for nothing that is in force. */
+export function abandonedNotice(context: CapacityContext, records: RaiseRecord[]): string | undefined {
+  const { table, prices, restoreCommand } = context;
+  const excesses = table.capacities
+    .map((capacity) => ({ ...capacity, original: originalOf(records, capacity) }))
+    .filter(({ wcu, original }) => wcu > original);
+  if (excesses.length > 0) {
+    const cost = `${dollars(hourlyCost(excesses, prices))} an hour extra`;
+    return `An earlier run left ${table.name} raised (${listExcesses(excesses)}), which costs ${cost}. Run: ${restoreCommand}`;
+  }
+  if (!records.some(({ changes }) => changes.some(({ scaling }) => scaling))) return undefined;
+  return `An earlier run may have left the auto scaling of ${table.name} held off. Run: ${restoreCommand}`;
+}
+
+/** The notice to give if a raise has outlived its run. Never throws. */
+export async function findAbandonedRaise(context: CapacityContext): Promise<string | undefined> {
+  if (context.table.onDemand) return undefined;
+  try {
+    const { records } = await survey(context, AbortSignal.timeout(LOOK_LIMIT_MS));
+    return records.some(isLive) ? undefined : abandonedNotice(context, records);
+  } catch (error) {
+    return codeOf(error) === 'capacity' ? messageOf(error) : undefined;
+  }
+}

@@ -1,0 +1,104 @@
+// Control-plane calls to DynamoDB, and what their failures mean for a raise or a restore.
+import { type $Command, UpdateTableCommand, type UpdateTableCommandInput } from '@aws-sdk/client-dynamodb';
+import { describeTable, placeOf } from '../dynamodb/describe.js';
+import { explain, kindOfError, nameOf } from '../dynamodb/service-errors.js';
+import type { Capacity, Table } from '../dynamodb/table.js';
+import { codeOf, DdbloadError, messageOf } from '../errors.js';
+import type { CapacityContext } from './context.js';
+import { poll } from './waiting.js';
+
+const OUTAGE_LIMIT_MS = 30_000;
+const CLEARS_BY_ITSELF = ['ResourceInUseException', 'ConcurrentUpdateException'];
+
+/** The SDK's own error, also from inside a DdbloadError. */
+export const causeOf = (error: unknown): unknown => (error instanceof DdbloadError ? (error.cause ?? error) : error);
+
+/** The service's reason, to be set in brackets. */
+export const reasonOf = (error: unknown): string => messageOf(causeOf(error)).replace(/\.?\s*$/, '');
+
+export const isOverLimit = (error: unknown): boolean => nameOf(causeOf(error)) === 'LimitExceededException';
+
+export const isTableGone = (error: unknown): boolean => nameOf(causeOf(error)) === 'ResourceNotFoundException';
+
+/** Another update, possibly our own after a lost answer, is under way or has just landed: look again. */
+export function isOvertaken(error: unknown): boolean {
+  return nameOf(causeOf(error)) === 'ResourceInUseException' || /will not change/.test(reasonOf(error));
+}
+
+/** Whether the same call may succeed in a moment. */
+export function isPassing(error: unknown): boolean {
+  const cause = causeOf(error);
+  if (cause instanceof DdbloadError || codeOf(error) === 'state') return false;
+  if (isOverLimit(cause)) return /being updated|simultaneous|concurrent/i.test(reasonOf(cause));
+  const name = nameOf(cause);
+  if (kindOfError(name) !== 'transient') return kindOfError(name) === 'throttled';
+  // Emulators refuse what they do not know under many names, or with no readable body.
+  const status = (cause as { $metadata?: { httpStatusCode?: number } }).$metadata?.httpStatusCode ?? 500;
+  return (status >= 500 && status !== 501) || CLEARS_BY_ITSELF.includes(name);
+}
+
+/** Repeats the step through a short outage. */
+export async function persist<T>(step: () => Promise<T>, signal?: AbortSignal): Promise<T> {
+  let result: T | undefined;
+  let failure: unknown;
+  const attempt = async () => {
+    try {
+      result = await step();
+      return true;
+    } catch (error) {
+      if (!isPassing(error)) throw error;
+      failure = error;
+      return false;
+    }
+  };
+  if (await poll(attempt, OUTAGE_LIMIT_MS, signal)) return result as T;
+  throw failure;
+}
+
+export function explainCall({ connection, table }: CapacityContext, action: string, error: unknown): DdbloadError {
+  return explain(error, { action, table: table.name, place: placeOf(connection) });
+}
+
+/** Keeps the SDK from taking a limit for throttling: it would back off for seconds over a quota that lasts an hour. */
+// biome-ignore lint/suspicious/noExplicitAny: the stack of any command will do
+export function withoutLimitRetries<C extends $Command<any, any, any, any, any>>(command: C): C {
+  command.middlewareStack.add(
+    (next) => (request) =>
+      next(request).catch((cause) => {
+        if (!isOverLimit(cause)) throw cause;
+        throw new DdbloadError('capacity', `DynamoDB refused the change: ${reasonOf(cause)}.`, { cause });
+      }),
+    { step: 'finalizeRequest', priority: 'low' },
+  );
+  return command;
+}
+
+export const describeAgain = ({ connection, table }: CapacityContext): Promise<Table> =>
+  describeTable(connection, table.reference);
+
+/** A new index takes no change until its backfill has begun. */
+export const isChanging = ({ status, backfilling }: Capacity): boolean =>
+  status === 'UPDATING' || (status === 'CREATING' && !backfilling);
+
+export interface Setting {
+  /** Freshly described: the service wants the read capacity too, and a stale one would undo someone's change. */
+  capacity: Capacity;
+  wcu: number;
+}
+
+/** One call, which the service accepts or refuses as a whole. */
+export async function setCapacities(context: CapacityContext, settings: Setting[]): Promise<void> {
+  const input: UpdateTableCommandInput = { TableName: context.table.reference };
+  for (const { capacity, wcu } of settings) {
+    const ProvisionedThroughput = { ReadCapacityUnits: capacity.rcu, WriteCapacityUnits: wcu };
+    if (capacity.index) {
+      input.GlobalSecondaryIndexUpdates ??= [];
+      input.GlobalSecondaryIndexUpdates.push({ Update: { IndexName: capacity.index, ProvisionedThroughput } });
+    } else {
+      input.ProvisionedThroughput = ProvisionedThroughput;
+    }
+  }
+  await context.connection.client.send(withoutLimitRetries(new UpdateTableCommand(input))).catch((error) => {
+    throw explainCall(context, 'dynamodb:UpdateTable', error);
+  });
+}

@@ -1,0 +1,23 @@
+import type { Connection } from '../dynamodb/connection.js';
+import type { Table } from '../dynamodb/table.js';
+import type { Prices } from '../prices.js';
+import type { StateStore } from '../state/store.js';
+import type { Notify } from '../text.js';
+
+export interface CapacityContext {
+  connection: Connection;
+  /** As it was when the run began. */
+  table: Table;
+  store: StateStore;
+  notify: Notify;
+  prices: Prices;
+  /** Such as `ddbload restore -t orders --region eu-west-1`. */
+  restoreCommand: string;
+}
+
+export interface RestoreOutcome {
+  /** In WCU. `index` is absent for the table itself. */
+  restored: { index?: string; from: number; to: number }[];
+  /** Present if capacity stays raised or auto scaling stays held. The message has the cause, cost and remedy. */
+  stillRaised?: { message: string; dollarsPerHour: number };
+}

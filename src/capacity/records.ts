@@ -1,0 +1,83 @@
+// Finds and removes a table's records in both places that hold them: its tags and the state folder.
+import { ListTagsOfResourceCommand, type Tag, UntagResourceCommand } from '@aws-sdk/client-dynamodb';
+import { codeOf, messageOf } from '../errors.js';
+import { explainCall, isPassing, isTableGone, persist, reasonOf, withoutLimitRetries } from './calls.js';
+import type { CapacityContext } from './context.js';
+import { labelOf, type RaiseRecord, startOf } from './record.js';
+import { type FiledRecord, readRecordFiles, removeRecordFile } from './record-files.js';
+import { fromTags, tagKeys } from './record-tags.js';
+
+export interface FoundRecord extends RaiseRecord {
+  /** Whether there may be tags to remove. */
+  tagged: boolean;
+}
+
+export interface Survey {
+  records: FoundRecord[];
+  tags: Tag[];
+  /** Why the tags could not be read, when they are not permitted or not supported. */
+  tagsRefused?: string;
+}
+
+async function listTags(context: CapacityContext, abortSignal?: AbortSignal): Promise<Omit<Survey, 'records'>> {
+  const tags: Tag[] = [];
+  let NextToken: string | undefined;
+  try {
+    do {
+      const command = new ListTagsOfResourceCommand({ ResourceArn: context.table.arn, NextToken });
+      const page = await context.connection.client.send(command, { abortSignal });
+      tags.push(...(page.Tags ?? []));
+      NextToken = page.NextToken;
+    } while (NextToken);
+    return { tags };
+  } catch (error) {
+    if (isPassing(error)) throw explainCall(context, 'dynamodb:ListTagsOfResource', error);
+    return { tags: [], tagsRefused: reasonOf(error) };
+  }
+}
+
+/**
+ * A restore from another machine removes the tags but not this machine's file. The decrease tells that from a tag
+ * that someone merely deleted; without this, the file would claim the same value if it were later set on purpose.
+ */
+function withoutRestored({ table }: CapacityContext, record: FiledRecord): FiledRecord {
+  const lowered = table.capacities.filter(({ lastDecrease = 0 }) => lastDecrease > startOf(record)).map(labelOf);
+  return { ...record, changes: record.changes.filter(({ label }) => !lowered.includes(label)) };
+}
+
+export async function survey(context: CapacityContext, signal?: AbortSignal): Promise<Survey> {
+  const listing = await listTags(context, signal);
+  const filed = await readRecordFiles(context).catch((error) => {
+    // A broken state folder must not stand in the way of a restore from the tags.
+    if (codeOf(error) === 'state' && !listing.tagsRefused) return [];
+    throw error;
+  });
+  const byRun = new Map<string, FoundRecord>();
+  for (const record of fromTags(listing.tags, context.table.id)) byRun.set(record.run, { ...record, tagged: true });
+  // A file does not lag, so it wins over the tags of the same run.
+  for (const record of filed) {
+    const lostItsTags = record.tagged && !listing.tagsRefused && !byRun.has(record.run);
+    byRun.set(record.run, lostItsTags ? withoutRestored(context, record) : record);
+  }
+  return { ...listing, records: [...byRun.values()] };
+}
+
+/** Never throws: a record that outlives its raise is only worth a notice. */
+export async function removeRecords(context: CapacityContext, records: FoundRecord[]): Promise<void> {
+  const { connection, table, notify } = context;
+  // Every key that the runs could have used, since a listing may not show the latest yet.
+  const TagKeys = records
+    .filter(({ tagged }) => tagged)
+    .flatMap(({ run, changes }) => tagKeys(run, Math.max(changes.length, table.capacities.length)));
+  const untag = () =>
+    connection.client.send(withoutLimitRetries(new UntagResourceCommand({ ResourceArn: table.arn, TagKeys })));
+  try {
+    if (TagKeys.length > 0) await persist(untag);
+  } catch (error) {
+    if (!isTableGone(error)) {
+      const remedy = `Grant dynamodb:UntagResource and run: ${context.restoreCommand}`;
+      notify(`The tag ${TagKeys[0]} is no longer needed but could not be removed (${reasonOf(error)}). ${remedy}`);
+    }
+  }
+  for (const { run } of records) await removeRecordFile(context, run).catch((error) => notify(messageOf(error)));
+}

@@ -1,0 +1,53 @@
+// `ddbload restore`: undoes a raise from its record alone, on any machine.
+import { persist } from './calls.js';
+import type { CapacityContext, RestoreOutcome } from './context.js';
+import { putBack } from './put-back.js';
+import { isLive } from './record.js';
+import { removeRecords, survey } from './records.js';
+import { pause, TAG_LAG_MS } from './waiting.js';
+import { utcTime } from './wording.js';
+
+export interface RestoreTableOptions {
+  /** Leave a raise alone while its lease is live. */
+  ifExpired?: boolean;
+  /** Wait out the decrease quota. */
+  wait?: boolean;
+  /** Ends the waits for tags and for the quota; a decrease that can be made is still made. */
+  signal?: AbortSignal;
+}
+
+/** Time for the last request of a run that has only just died to show. */
+const LAST_REQUEST_MS = 2000;
+
+/** Throws, having changed nothing, when the records cannot be read. */
+export async function restoreTable(
+  context: CapacityContext,
+  { ifExpired, wait, signal }: RestoreTableOptions = {},
+): Promise<RestoreOutcome> {
+  const { table, store, notify } = context;
+  const look = () => persist(() => survey(context));
+  let { records, tagsRefused } = await look();
+  if (records.length === 0 && !tagsRefused && !context.connection.embedded) {
+    await pause(TAG_LAG_MS, signal);
+    ({ records, tagsRefused } = await look());
+  }
+  if (records.length === 0) {
+    notify(
+      tagsRefused
+        ? `${store.location} records no raise of ${table.name}, and its tags cannot be read (${tagsRefused}). ` +
+            'To find a raise made elsewhere, grant dynamodb:ListTagsOfResource.'
+        : `No raise of ${table.name} is on record, so there is nothing to restore.`,
+    );
+    return { restored: [] };
+  }
+  const live = ifExpired && records.find(isLive);
+  if (live) {
+    notify(`The raise of ${table.name} is leased until ${utcTime(live.expires)}, so it is left alone.`);
+    return { restored: [] };
+  }
+  const outcome = await putBack(context, records, { wait, signal, raiseMayShowUntil: Date.now() + LAST_REQUEST_MS });
+  if (outcome.stillRaised) return outcome;
+  if (outcome.restored.length === 0) notify(`The recorded raise of ${table.name} is no longer in force.`);
+  await removeRecords(context, records);
+  return outcome;
+}

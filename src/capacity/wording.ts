@@ -1,0 +1,26 @@
+// How changes of capacity appear in messages.
+import { capacityName } from '../dynamodb/table.js';
+import type { Prices } from '../prices.js';
+import { count } from '../text.js';
+
+/** A table or index that is, or will be, above its original WCU. */
+export interface Excess {
+  index?: string;
+  wcu: number;
+  original: number;
+}
+
+export const hourlyCost = (excesses: Excess[], prices: Prices): number =>
+  excesses.reduce((sum, { wcu, original }) => sum + (wcu - original) * prices.wcuHour, 0);
+
+export const listExcesses = (excesses: Excess[]): string =>
+  excesses
+    .map((each) => `${capacityName(each)} at ${count(each.wcu)} WCU instead of ${count(each.original)}`)
+    .join(', ');
+
+export const listMoves = (moves: { index?: string; from: number; to: number }[]): string =>
+  moves.map((move) => `${capacityName(move)} from ${count(move.from)} to ${count(move.to)} WCU`).join(', ');
+
+/** Rounded up to the minute, so that the moment has passed when the clock shows it. */
+export const utcTime = (epochMs: number): string =>
+  `${new Date(Math.ceil(epochMs / 60_000) * 60_000).toISOString().slice(0, 16).replace('T', ' ')} UTC`;
