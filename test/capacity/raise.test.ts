@@ -1,0 +1,249 @@
+import { describe, expect, test } from 'vitest';
+import { Raise } from '../../src/capacity/raise.js';
+import type { ControlPlane } from '../support/control-plane.js';
+import { MINUTE, sleep, World } from './world.js';
+
+describe('a raise', () => {
+  test('takes the table and an index up and back, and says what it costs', async () => {
+    const world = new World({ indexes: { city: 7, idle: 9, big: 9000 } });
+    const process = world.process();
+    const during = () => expect(world.wcus).toEqual([3005, 1007, 9, 9000]);
+    expect(await world.finish(process.boost([[3005, 1006.2, 0, 3000]], during))).toEqual({
+      restored: [
+        { from: 3005, to: 5 },
+        { index: 'city', from: 1007, to: 7 },
+      ],
+    });
+    expect(process.notices[0]).toBe(
+      'Raising the table from 5 to 3,005 WCU, index city from 7 to 1,007 WCU, for $2.60 an hour extra.',
+    );
+    expect(world.plane.count('UpdateTable')).toBe(2);
+    expect(world.filesOn('here').size).toBe(0);
+    world.expectOriginal();
+  });
+
+  test('in steps spends one decrease', async () => {
+    const world = new World();
+    await world.finish(world.process().boost([[500], [1000, 800], [700, 900], [2000]]));
+    expect(world.plane.all).toMatchObject([
+      { history: [5, 500, 1000, 2000, 5], decreasesToday: 1 },
+      { history: [7, 800, 900, 7], decreasesToday: 1 },
+    ]);
+    expect(world.plane.count('DescribeLimits')).toBe(1);
+  });
+
+  test.each([
+    ['that has enough', 4000, []],
+    ['on demand', 0, [expect.stringContaining('on-demand')]],
+  ])('leaves alone a table %s', async (_, wcu, notices) => {
+    const world = new World({ wcu, indexes: {} });
+    const process = world.process();
+    expect(await world.finish(process.boost([[3000]]))).toEqual({ restored: [] });
+    expect(world.plane.calls.filter((call) => !/^(Describe|List)/.test(call))).toEqual([]);
+    expect(process.notices).toEqual(notices);
+  });
+
+  test('waits for an update that is under way, and takes its result for the original', async () => {
+    const world = new World({ statusLagMs: 0 });
+    world.plane.table.set(40);
+    await world.finish(world.process().boost([[3000]], (raise) => expect(raise.originals).toEqual([40, 7])));
+    expect(world.plane.table.history).toEqual([5, 40, 3000, 40]);
+  });
+
+  test('stops on the signal before it changes anything', async () => {
+    const world = new World();
+    const interrupt = new AbortController();
+    setTimeout(() => interrupt.abort(), 1000);
+    const run = world.process().run(async (context) => {
+      const raise = new Raise(context);
+      await raise.to([3000], interrupt.signal);
+      await raise.restore();
+    });
+    await world.finish(run);
+    expect([world.plane.count('TagResource'), world.plane.count('UpdateTable')]).toEqual([1, 0]);
+    world.expectOriginal();
+  });
+
+  test('takes over an abandoned one without spending a decrease on it', async () => {
+    const world = new World();
+    await world.abandon([3000, 3000]);
+    const during = (raise: Raise) => expect([raise.originals, world.plane.tags.size]).toEqual([[5, 7], 1]);
+    expect((await world.finish(world.process().boost([[3000]], during)))?.error).toBeUndefined();
+    expect(world.plane.table.history).toEqual([5, 3000, 5]);
+    world.expectOriginal();
+  });
+
+  test('follows one that has just ended elsewhere, whose tag still shows', async () => {
+    const world = new World();
+    for (const machine of ['here', 'there']) await world.finish(world.process(machine).boost([[3000]]));
+    expect(world.plane.table.history).toEqual([5, 3000, 5, 3000, 5]);
+  });
+
+  test('of twenty scaled indexes with long names can be restored from its tags', async () => {
+    const names = Array.from({ length: 20 }, (_, i) => `${'long-name.'.repeat(25)}${i}`);
+    const world = new World({ indexes: Object.fromEntries(names.map((name, i) => [name, 10 + i])) });
+    for (const each of world.plane.all) each.autoScale(1, 500);
+    await world.abandon(Array(21).fill(3000));
+    await world.wait(3 * MINUTE);
+    expect(world.wcus).toEqual(Array(21).fill(3000));
+    await world.finish(world.process('elsewhere').restore());
+    world.expectOriginal();
+  });
+
+  test.each([
+    ['tagging is denied', ['TagResource'], /only state records/],
+    ['listing tags is denied', ['ListTagsOfResource'], /only state records/],
+    ['auto scaling cannot be read', ['DescribeScalableTargets'], /Grant application-autoscaling:Describe/],
+    ['its tag cannot be removed', ['UntagResource'], /Grant dynamodb:UntagResource/],
+  ])('goes ahead with one notice when %s', async (_, denied, notice) => {
+    const world = new World();
+    world.plane.denied = [...denied, 'DescribeLimits'];
+    const process = world.process();
+    expect(await world.finish(process.boost([[1000], [3000]]))).toEqual({ restored: [{ from: 3000, to: 5 }] });
+    expect(process.notices.filter((each) => notice.test(each))).toHaveLength(1);
+  });
+});
+
+describe('a raise is refused, with nothing changed,', () => {
+  const refusals: [string, number[], (plane: ControlPlane) => unknown, RegExp][] = [
+    ['above the quota of a table', [40_001], () => {}, /per-table quota of 40,000/],
+    ['above the quota of the account', [40_000, 40_000, 10], () => {}, /80,010 WCU .* account quota/],
+    [
+      'when other tables use the quota',
+      [3000],
+      (plane) => Object.assign(plane, { wcuElsewhere: 79_000 }),
+      /Ask for less/,
+    ],
+    [
+      'when the table has no decrease left',
+      [3000],
+      ({ table }) => table.spendDecreases(),
+      /table until 2030-01-15 13:00 UTC/,
+    ],
+    [
+      'when an index has none',
+      [3000, 3000],
+      ({ indexes }) => indexes.city!.spendDecreases(),
+      /index city .*--accept-restore-wait/,
+    ],
+    ['on a global table', [3000], (plane) => plane.replicaRegions.push('eu-west-1'), /global table/],
+    ['without UpdateTable', [3000], (plane) => plane.denied.push('UpdateTable'), /Grant dynamodb:UpdateTable/],
+    [
+      'when auto scaling cannot be held',
+      [3000],
+      (plane) => plane.denied.push('RegisterScalableTarget'),
+      /Grant .*:Register/,
+    ],
+  ];
+
+  test.each(refusals)('%s', async (_, targets, arrange, message) => {
+    const world = new World({ indexes: { city: 7, day: 7 } });
+    world.plane.table.autoScale(5, 100);
+    arrange(world.plane);
+    const outcome = await world.finish(world.process().boost([targets]));
+    expect(outcome).toEqual({
+      restored: [],
+      error: expect.objectContaining({ message: expect.stringMatching(message) }),
+    });
+    expect(world.plane.table.history).toEqual([5]);
+    expect(world.filesOn('here').size).toBe(0);
+    world.expectOriginal();
+  });
+
+  test('when someone changes the table while the record is being written', async () => {
+    const world = new World();
+    setTimeout(() => world.plane.table.set(40), 1000);
+    expect(String((await world.finish(world.process().boost([[3000]])))?.error)).toMatch(/Someone else changed/);
+    await world.wait(MINUTE);
+    expect(world.plane.table.history).toEqual([5, 40]);
+  });
+
+  test('and keeps the record of an abandoned raise that it was to take over', async () => {
+    const world = new World();
+    await world.abandon([3000]);
+    const process = world.process();
+    await world.finish(process.boost([[50_000]]));
+    expect(process.notices).toEqual([expect.stringContaining('table at 3,000 WCU instead of 5')]);
+    expect(world.plane.tags.size).toBe(1);
+  });
+});
+
+describe('the restore after a raise', () => {
+  test.each([
+    ['write capacity', 4321, 4321, true],
+    ['read capacity', 3000, 5, false],
+  ])("keeps someone else's %s", async (_, setTo, endsAt, isMentioned) => {
+    const world = new World({ statusLagMs: 0 });
+    const process = world.process();
+    await world.finish(process.boost([[3000, 3000]], () => world.plane.table.set(setTo, 99)));
+    expect(world.plane.all).toMatchObject([{ wcu: endsAt, rcu: 99 }, { wcu: 7 }]);
+    expect(process.notices.some((notice) => notice.includes('4,321 WCU; that is kept'))).toBe(isMentioned);
+  });
+
+  test('keeps a scaling maximum that someone else set, and a suspension from before', async () => {
+    const world = new World();
+    const { table } = world.plane;
+    table.autoScale(5, 100);
+    table.scaling!.scaleInSuspended = true;
+    await world.finish(world.process().boost([[3000]], () => Object.assign(table.scaling!, { max: 9000 })));
+    expect(table).toMatchObject({ wcu: 5, scaling: { max: 9000, scaleInSuspended: true } });
+  });
+
+  test('lowers what it can, prices the rest, and leaves it to cron at once', async () => {
+    const world = new World();
+    const outcome = await world.finish(
+      world.process().boost([[3000, 2007]], () => world.plane.indexes.city!.spendDecreases()),
+    );
+    expect(outcome?.restored).toEqual([{ from: 3000, to: 5 }]);
+    expect(outcome?.stillRaised?.dollarsPerHour).toBeCloseTo(1.3);
+    expect(outcome?.stillRaised?.message).toMatch(
+      /city at 2,007 .*\$1\.30 an hour.*13:01 UTC. Run: ddbload restore -t items --wait$/,
+    );
+    await world.wait(2500);
+    await world.finish(world.process('elsewhere').restore({ ifExpired: true, wait: true }));
+    world.expectOriginal();
+  });
+
+  test('hands a raise that it cannot lower back to auto scaling', async () => {
+    const world = new World();
+    world.plane.table.autoScale(5, 100);
+    const outcome = await world.finish(world.process().boost([[3000]], () => world.plane.denied.push('UpdateTable')));
+    expect(outcome?.stillRaised?.message).toMatch(/UpdateTable is not allowed/);
+    await world.wait(5000);
+    world.plane.denied = [];
+    await world.finish(world.process().restore());
+    expect(world.plane.table.history).toEqual([5, 3000, 100, 5]);
+    world.expectOriginal();
+  });
+
+  test.each([
+    ['DescribeTable', /table at 3,000 WCU instead of 5/],
+    ['RegisterScalableTarget', /^Auto scaling of items is still held off/],
+  ])('reports what remains once %s is denied', async (operation, message) => {
+    const world = new World();
+    world.plane.table.autoScale(5, 100);
+    const outcome = await world.finish(world.process().boost([[3000]], () => world.plane.denied.push(operation)));
+    expect(outcome?.stillRaised?.message).toMatch(message);
+    expect([world.plane.tags.size, world.filesOn('here').size]).toEqual([1, 1]);
+  });
+
+  test('waits out the quota when that was accepted, unless the signal ends the wait', async () => {
+    for (const isInterrupted of [false, true]) {
+      const world = new World();
+      world.plane.table.spendDecreases();
+      const interrupt = new AbortController();
+      if (isInterrupted) void sleep(10 * MINUTE).then(() => interrupt.abort());
+      const run = world.process().boost([[3000]], (raise) => raise.restore(interrupt.signal), { acceptWait: true });
+      expect('stillRaised' in (await world.finish(run))!).toBe(isInterrupted);
+      expect(world.wcus).toEqual([isInterrupted ? 3000 : 5, 7]);
+    }
+  });
+
+  test('leaves alone a table that was re-created meanwhile', async () => {
+    const world = new World();
+    const outcome = await world.finish(
+      world.process().boost([[3000]], () => Object.assign(world.plane, { id: 'second' })),
+    );
+    expect([outcome, world.wcus, world.filesOn('here').size]).toEqual([{ restored: [] }, [3000, 7], 0]);
+  });
+});
