@@ -51,12 +51,13 @@ describe('finding objects', () => {
   });
 });
 
-describe('downloads', async () => {
+// With proxy settings, the SDK runs on another HTTP handler, whose bodies are another kind of stream.
+describe.each([false, true])('downloads (proxy settings: %s)', async (proxied) => {
   const content = randomBytes(3_000_000);
   const address = { Bucket: await server.bucket({ big: content }), Key: 'big' };
   const object = { ...address, size: content.length, etag: (await server.client.headObject(address)).ETag! };
   const impatient = async (retries: number) =>
-    objectSource(createClient(await awsConfig({})), object, { stallMs: 500, retries });
+    objectSource(createClient(await awsConfig({}, { proxied })), object, { stallMs: 500, retries });
 
   test.each(['cut', 'stall'] as const)(
     'continue after a %s, more often than the retries allow in a row',

@@ -3,7 +3,10 @@ import { buffer } from 'node:stream/consumers';
 import { gzipSync } from 'node:zlib';
 import { expect } from 'vitest';
 import { awsConfig } from '../../src/dynamodb/connection.js';
+import { decodeGroup } from '../../src/input/parquet/decode.js';
+import { openParquet, type ParquetFile } from '../../src/input/parquet/open.js';
 import { resolveSources } from '../../src/input/sources/resolve.js';
+import { scratch } from '../support/scratch.js';
 
 export async function resolve(...inputs: string[]) {
   const notices: string[] = [];
@@ -37,4 +40,21 @@ export function exportFiles(summaryFields: object = {}): Record<string, string |
     'manifest-files.md5': md5(list),
     ...Object.fromEntries(parts.map(({ path, bytes }) => [path, bytes])),
   };
+}
+
+export async function openParquetBytes(bytes: Uint8Array): Promise<ParquetFile> {
+  const { sources } = await resolve(scratch().file('in.parquet', bytes));
+  return openParquet(sources[0]!);
+}
+
+/** Groups are cloned and blocks transferred, as on their way to and from a worker. */
+export async function parquetItems(file: ParquetFile, fromRow = 0): Promise<Record<string, unknown>[]> {
+  const blocks: Uint8Array[] = [];
+  for await (const group of file.groups(fromRow)) {
+    const decoded = await decodeGroup(structuredClone(group));
+    blocks.push(...structuredClone(decoded, { transfer: decoded.map((block) => block.buffer as ArrayBuffer) }));
+  }
+  const lines = new TextDecoder('utf-8', { fatal: true }).decode(Buffer.concat(blocks)).split('\n');
+  expect(lines.pop()).toBe('');
+  return lines.map((line) => JSON.parse(line));
 }

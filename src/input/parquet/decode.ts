@@ -1,6 +1,6 @@
 // A worker's side of Parquet: from the pages of a group to lines of DynamoDB JSON.
 import { isUtf8 } from 'node:buffer';
-import { ByteWriter } from '../../item/bytes.js';
+import { ValueWriter } from '../../item/value-writer.js';
 import { ColumnCursor } from './column-cursor.js';
 import { unreadable } from './damage.js';
 import type { ParquetGroup } from './open.js';
@@ -29,10 +29,11 @@ export async function decodeGroup({ file, rows, layout, columns }: ParquetGroup)
   try {
     const cursors = layout.leaves.map((leaf, index) => new ColumnCursor(leaf, columns[index]!));
     const writeRow = rowWriter(layout.fields, cursors);
-    const out = new ByteWriter();
+    const writer = new ValueWriter();
+    const { out } = writer;
     const blocks: Uint8Array[] = [];
     for (let row = 0; row < rows; out.clear()) {
-      for (; row < rows && out.end < BLOCK_BYTES; row++) writeRow(out);
+      for (; row < rows && out.end < BLOCK_BYTES; row++) writeRow(writer);
       const block = out.bytes.subarray(0, out.end);
       blocks.push(new Uint8Array(isUtf8(block) ? block : markInvalidText(block)));
     }

@@ -1,71 +1,48 @@
 // Writes rows as DynamoDB JSON straight from their columns, so no row ever exists as an object.
-import {
-  type ByteWriter,
-  CLOSE_BRACE,
-  COLON,
-  COMMA,
-  LF,
-  Literal,
-  needsJsonEscape,
-  OPEN_BRACE,
-  QUOTE,
-  type Span,
-} from '../../item/bytes.js';
+import { type ByteWriter, CLOSE_BRACE, COMMA, LF, Literal, OPEN_BRACE, type Span } from '../../item/bytes.js';
+import type { ValueWriter } from '../../item/value-writer.js';
 import type { ColumnCursor } from './column-cursor.js';
 import type { Field, Shape } from './layout.js';
-import { scalarOf } from './scalars.js';
+import { type Raw, scalarOf } from './scalars.js';
 
-/** Writes the next value, and moves every column that it is stored in past it. */
-type Write = (out: ByteWriter) => void;
+/**
+ * Writes the next value, and moves every column that it is stored in past it. Only strings go through the
+ * ValueWriter's methods: the others validate, and a throw in mid-row would leave the columns out of step.
+ */
+type Write = (writer: ValueWriter) => void;
 
 const NULL = new Literal('{"NULL":true}');
 const [LIST_START, LIST_END] = [new Literal('{"L":['), new Literal(']}')];
 const [MAP_START, MAP_END] = [new Literal('{"M":{'), new Literal('}}')];
 
-/** Copies a string's bytes as they are, valid UTF-8 or not, with JSON's escapes. */
-function writeEscaped(out: ByteWriter, { bytes, view, start, end }: Span): void {
-  out.reserve(end - start);
-  const [target, offset] = [out.view, out.end - start];
-  let at = start;
-  for (; at + 4 <= end; at += 4) {
-    const word = view.getInt32(at, true);
-    if (needsJsonEscape(word)) break;
-    target.setInt32(offset + at, word, true);
-  }
-  for (; at < end && !needsJsonEscape(bytes[at]! * 0x01010101); at++) target.setUint8(offset + at, bytes[at]!);
-  out.end = offset + at;
-  if (at === end) return;
-  // In Latin-1, each byte is one character and comes back unchanged.
-  const rest = JSON.stringify(bytes.toString('latin1', at, end)).slice(1, -1);
-  out.reserve(rest.length);
-  out.end += out.bytes.write(rest, out.end, 'latin1');
+/** In Latin-1 each byte is one character, so bytes come back unchanged whether they are valid UTF-8 or not. */
+function latin1(raw: Raw): string {
+  const { bytes, start, end } = raw as Span;
+  return bytes.toString('latin1', start, end);
 }
 
 /** For short text, a loop is quicker than a native call. */
-function writeAscii(out: ByteWriter, text: string): void {
+function writeLatin1(out: ByteWriter, text: string): void {
   out.reserve(text.length);
   const { bytes, end } = out;
   for (let i = 0; i < text.length; i++) bytes[end + i] = text.charCodeAt(i);
   out.end = end + text.length;
 }
 
-function textWriter(column: ColumnCursor): Write {
-  const { format } = scalarOf(column.leaf.element)!;
-  return format ? (out) => writeAscii(out, format(column.take())) : (out) => writeEscaped(out, column.take() as Span);
-}
-
 function enclosed(start: Literal, write: Write, end: Literal): Write {
-  return (out) => {
-    out.literal(start);
-    write(out);
-    out.literal(end);
+  return (writer) => {
+    writer.out.literal(start);
+    write(writer);
+    writer.out.literal(end);
   };
 }
 
 function scalarWriter(column: ColumnCursor): Write {
-  const { type } = scalarOf(column.leaf.element)!;
+  const { type, format } = scalarOf(column.leaf.element)!;
+  if (!format) return (writer) => writer.string(column.take() as Span);
   const quote = type === 'BOOL' ? '' : '"';
-  return enclosed(new Literal(`{"${type}":${quote}`), textWriter(column), new Literal(`${quote}}`));
+  const write: Write = ({ out }) => writeLatin1(out, format(column.take()));
+  return enclosed(new Literal(`{"${type}":${quote}`), write, new Literal(`${quote}}`));
 }
 
 /** A null or an empty list has one entry in each of the columns below it. */
@@ -82,19 +59,17 @@ function skipsIfBelow(definition: number, shape: Shape, columns: ColumnCursor[])
 function entriesWriter(shape: Shape, columns: ColumnCursor[], writeEntry: Write): Write {
   const first = columns[shape.firstLeaf]!;
   const skipsEmpty = skipsIfBelow(shape.definition + 1, shape, columns);
-  return (out) => {
+  return (writer) => {
     if (skipsEmpty()) return;
-    for (writeEntry(out); first.repetition > shape.repetition; writeEntry(out)) out.byte(COMMA);
+    for (writeEntry(writer); first.repetition > shape.repetition; writeEntry(writer)) writer.out.byte(COMMA);
   };
 }
 
-function pairWriter(writeKey: Write, writeValue: Write): Write {
-  return (out) => {
-    out.byte(QUOTE);
-    writeKey(out);
-    out.byte(QUOTE);
-    out.byte(COLON);
-    writeValue(out);
+function pairWriter(keys: ColumnCursor, writeValue: Write): Write {
+  const { format = latin1 } = scalarOf(keys.leaf.element)!;
+  return (writer) => {
+    writeLatin1(writer.out, `${JSON.stringify(format(keys.take()))}:`);
+    writeValue(writer);
   };
 }
 
@@ -104,13 +79,13 @@ function fieldsWriter(fields: Field[], columns: ColumnCursor[], nulls: 'kept' | 
     skipsNull: nulls === 'left out' ? skipsIfBelow(shape.definition, shape, columns) : undefined,
     write: (nulls === 'kept' ? nullableWriter : valueWriter)(shape, columns),
   }));
-  return (out) => {
-    const start = out.end;
+  return (writer) => {
+    const start = writer.out.end;
     for (const { label, skipsNull, write } of writers) {
       if (skipsNull?.()) continue;
-      if (out.end > start) out.byte(COMMA);
-      out.literal(label);
-      write(out);
+      if (writer.out.end > start) writer.out.byte(COMMA);
+      writer.out.literal(label);
+      write(writer);
     }
   };
 }
@@ -125,7 +100,7 @@ function valueWriter(shape: Shape, columns: ColumnCursor[]): Write {
     case 'list':
       return enclosed(LIST_START, entriesWriter(shape, columns, nullableWriter(shape.element, columns)), LIST_END);
     case 'map': {
-      const writePair = pairWriter(textWriter(first), nullableWriter(shape.value, columns));
+      const writePair = pairWriter(first, nullableWriter(shape.value, columns));
       return enclosed(MAP_START, entriesWriter(shape, columns, writePair), MAP_END);
     }
   }
@@ -134,16 +109,16 @@ function valueWriter(shape: Shape, columns: ColumnCursor[]): Write {
 function nullableWriter(shape: Shape, columns: ColumnCursor[]): Write {
   const skipsNull = skipsIfBelow(shape.definition, shape, columns);
   const write = valueWriter(shape, columns);
-  return (out) => (skipsNull() ? out.literal(NULL) : write(out));
+  return (writer) => (skipsNull() ? writer.out.literal(NULL) : write(writer));
 }
 
 /** Each call writes one row as one line. */
 export function rowWriter(fields: Field[], columns: ColumnCursor[]): Write {
   const writeFields = fieldsWriter(fields, columns, 'left out');
-  return (out) => {
-    out.byte(OPEN_BRACE);
-    writeFields(out);
-    out.byte(CLOSE_BRACE);
-    out.byte(LF);
+  return (writer) => {
+    writer.out.byte(OPEN_BRACE);
+    writeFields(writer);
+    writer.out.byte(CLOSE_BRACE);
+    writer.out.byte(LF);
   };
 }

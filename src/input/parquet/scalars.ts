@@ -33,10 +33,29 @@ const hex = ({ bytes, start, end }: Span) => bytes.toString('hex', start, end);
 const base64 = ({ bytes, start, end }: Span) => bytes.toString('base64', start, end);
 const uuid = (raw: Span) => hex(raw).replace(/(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-');
 const float16 = ({ bytes, start, end }: Span) => String(parseFloat16(bytes.subarray(start, end)));
-const unsigned = (raw: number | bigint) => String(typeof raw === 'number' ? raw >>> 0 : BigInt.asUintN(64, raw));
 
-function decimal(raw: Raw, scale: number): string {
-  const unscaled = String(typeof raw === 'object' ? BigInt.asIntN(raw.length * 8, BigInt(`0x0${hex(raw)}`)) : raw);
+/** A double prints several times faster than a bigint, and is exact up to 2^53. */
+function integer(raw: number | bigint): string {
+  const double = Number(raw);
+  return Number.isSafeInteger(double) ? `${double}` : `${raw}`;
+}
+
+const unsigned = (raw: number | bigint) => integer(typeof raw === 'number' ? raw >>> 0 : BigInt.asUintN(64, raw));
+
+/** Big-endian two's complement of any length. */
+function integerOfBytes(span: Span): number | bigint {
+  const { bytes, start, end } = span;
+  let value = start < end && bytes[start]! >= 0x80 ? -1 : 0;
+  for (let at = start; at < end; at++) {
+    // One more byte could pass 2^53.
+    if (Math.abs(value) >= 2 ** 44) return BigInt.asIntN(span.length * 8, BigInt(`0x${hex(span)}`));
+    value = value * 256 + bytes[at]!;
+  }
+  return value;
+}
+
+function decimal(raw: number | bigint | Span, scale: number): string {
+  const unscaled = integer(typeof raw === 'object' ? integerOfBytes(raw) : raw);
   if (scale <= 0) return unscaled + '0'.repeat(-scale);
   const sign = unscaled.startsWith('-') ? '-' : '';
   const digits = unscaled.slice(sign.length).padStart(scale + 1, '0');
@@ -52,7 +71,7 @@ function float32(value: number): string {
     const rounded = Number(value.toPrecision(digits));
     if (Math.fround(rounded) === value) return String(rounded);
   }
-  return value.toPrecision(9);
+  return String(Number(value.toPrecision(9)));
 }
 
 /** The format's argument follows from the physical type, which the compiler cannot see. */
@@ -60,13 +79,14 @@ const scalar = (type: Scalar['type'], format: (raw: never) => string) => ({ type
 
 function unannotated({ type }: SchemaElement): Scalar {
   if (type === 'BOOLEAN') return scalar('BOOL', String);
+  if (type === 'DOUBLE') return scalar('N', String);
   if (type === 'FLOAT') return scalar('N', float32);
   if (type === 'INT96') {
     // Writers disagree on whether these are UTC, and the file does not say.
     const timestamp = isoTimestamp('NANOS', false);
     return scalar('S', (raw: bigint) => timestamp(int96Nanos(raw)));
   }
-  return type?.endsWith('BYTE_ARRAY') ? scalar('B', base64) : scalar('N', String);
+  return type?.endsWith('BYTE_ARRAY') ? scalar('B', base64) : scalar('N', integer);
 }
 
 /** Undefined for a type that has no faithful form in DynamoDB. */
@@ -85,9 +105,9 @@ export function scalarOf(element: SchemaElement): Scalar | undefined {
     case 'UUID':
       return scalar('S', uuid);
     case 'INTEGER':
-      return scalar('N', annotation.isSigned ? String : unsigned);
+      return scalar('N', annotation.isSigned ? integer : unsigned);
     case 'DECIMAL':
-      return scalar('N', (raw: Raw) => decimal(raw, annotation.scale));
+      return scalar('N', (raw: number | bigint | Span) => decimal(raw, annotation.scale));
     case 'FLOAT16':
       return scalar('N', float16);
     case 'DATE':
