@@ -15,6 +15,8 @@ export interface RawChunk extends Piece {
   /** The first of the sources that are being read together; all before it are finished. */
   group: number;
   layout: Layout;
+  /** How much of the input lies before its end, from 0 to 1. Unknown for a stream. */
+  shareRead?: number;
 }
 
 /** How far a job has come. */
@@ -55,8 +57,6 @@ async function* interleave<T>(streams: AsyncIterable<T>[]): AsyncIterable<T> {
 export class Input {
   /** Whether every source could be found again by a later run. */
   readonly isDurable: boolean;
-  /** How much has been read in this pass, from 0 to 1; undefined for a stream. */
-  shareRead: number | undefined;
 
   readonly #unread = new Map<number, Opened>();
   readonly #said = new Set<string>();
@@ -109,25 +109,24 @@ export class Input {
     const { limit = Number.POSITIVE_INFINITY } = this.context.reading;
     let records = bookmark.records;
     if (records >= limit) return;
-    for await (const [chunk, share] of this.#everyChunk(bookmark)) {
-      bytesRead += share * sizes[chunk.source]! - read[chunk.source]!;
-      read[chunk.source] = share * sizes[chunk.source]!;
-      const wanted = Math.min(recordCount(chunk), limit - records);
-      records += wanted;
-      this.shareRead = Math.max(bytesRead / total || 0, records / limit) || undefined;
-      if (wanted === recordCount(chunk) && wanted <= MAX_CHUNK_RECORDS) yield chunk;
-      else {
-        for (let first = 0; first < wanted; first += MAX_CHUNK_RECORDS) {
-          yield { ...chunk, ...slice(chunk, first, Math.min(first + MAX_CHUNK_RECORDS, wanted)) };
-        }
+    for await (const [whole, opened] of this.#everyChunk(bookmark)) {
+      const wanted = Math.min(recordCount(whole), limit - records);
+      for (let first = 0; first < wanted; first += MAX_CHUNK_RECORDS) {
+        const end = Math.min(first + MAX_CHUNK_RECORDS, wanted);
+        const chunk = end - first === recordCount(whole) ? whole : { ...whole, ...slice(whole, first, end) };
+        const bytes = opened.shareRead(chunk) * sizes[chunk.source]!;
+        bytesRead += bytes - read[chunk.source]!;
+        read[chunk.source] = bytes;
+        records += end - first;
+        chunk.shareRead = Math.max(bytesRead / total || 0, records / limit) || undefined;
+        yield chunk;
       }
       if (records >= limit) break;
     }
-    this.shareRead = 1;
   }
 
   /** An export's file holds one partition's keys, and no key comes twice, so many are read together to spread the load. */
-  async *#everyChunk({ group: first, positions }: Bookmark): AsyncIterable<[RawChunk, number]> {
+  async *#everyChunk({ group: first, positions }: Bookmark): AsyncIterable<[RawChunk, Opened]> {
     const { sources } = this;
     const open = async (source: number) => ({ source, opened: await this.#open(source) });
     const folderOf = (source: number) => sources[source]?.exported && sources[source].name.replace(/[^/\\]*$/, '');
@@ -142,7 +141,7 @@ export class Input {
     }
   }
 
-  async *#chunksOf(source: number, group: number, opened: Opened, from?: Position): AsyncIterable<[RawChunk, number]> {
+  async *#chunksOf(source: number, group: number, opened: Opened, from?: Position): AsyncIterable<[RawChunk, Opened]> {
     const { name, exported } = this.sources[source]!;
     const resumeAt = from ? from.record + from.skip : 0;
     let records = 0;
@@ -151,7 +150,7 @@ export class Input {
       if (records <= resumeAt) continue;
       const rest =
         piece.from.record < resumeAt ? slice(piece, resumeAt - piece.from.record, recordCount(piece)) : piece;
-      yield [this.#chunk(rest, source, group, opened), opened.shareRead(piece)];
+      yield [this.#chunk(rest, source, group, opened), opened];
     }
     this.#say(name, opened);
     if (exported && records !== exported.itemCount) {

@@ -37,14 +37,8 @@ async function* withByteOrderMark(text: AsyncIterable<Buffer>): AsyncIterable<Bu
   yield* text;
 }
 
-/** CSV or JSON. `storedBytesRead` tells progress where offsets in the text do not. */
-export function openTextSource(
-  source: Source,
-  text: Text,
-  reading: Reading,
-  scratch: Scratch,
-  storedBytesRead: () => number,
-): Opened {
+/** CSV or JSON. */
+export function openTextSource(source: Source, text: Text, reading: Reading, scratch: Scratch): Opened {
   const located = <T>(line: number, step: () => T): T => {
     try {
       return step();
@@ -85,8 +79,7 @@ export function openTextSource(
       yield* cut(blocks, records, from ?? start, source.name);
       if (records.notice) detected.notices.push(records.notice);
     },
-    shareRead: ({ from, bytes }) =>
-      Math.min(1, (storedAt === undefined ? storedBytesRead() : from.offset + bytes.length) / size),
+    shareRead: ({ from, bytes }) => Math.min(1, (from.offset + bytes.length) / text.expansion() / size),
     // The mark keeps --encoding from being applied a second time.
     spool: () => spool(source, withByteOrderMark(text.all), scratch),
     close: text.close,

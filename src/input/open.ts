@@ -26,18 +26,11 @@ export function missingKeyColumn(source: string, missing: string, names: string[
 }
 
 async function openAnyFormat(source: Source, { reading, scratch, decodeParquet }: OpenContext): Promise<Opened> {
-  let storedBytesRead = 0;
-  async function* counted() {
-    for await (const block of source.read()) {
-      storedBytesRead += block.length;
-      yield block;
-    }
-  }
-  const stored = await peekStored(counted());
+  const stored = await peekStored(source);
   try {
     if (reading.format !== 'parquet' && !isParquet(stored)) {
       const text = await openText(source, stored, source.marshalled ? undefined : reading.encoding);
-      return openTextSource(source, text, reading, scratch, () => storedBytesRead);
+      return openTextSource(source, text, reading, scratch);
     }
     // Parquet is read from its end.
     const file = source.version === undefined ? await spool(source, stored.all, scratch) : source;

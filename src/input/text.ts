@@ -25,29 +25,49 @@ const BYTE_ORDER_MARKS = { efbbbf: 'utf-8', fffe: 'utf-16le', feff: 'utf-16be' }
 export interface Text extends Peeked {
   /** Where the text starts among the stored bytes, if it is those bytes and so can be read from any offset. */
   storedAt?: number;
+  /** Bytes of text for each stored byte, so far. */
+  expansion(): number;
+}
+
+/** How much each step has made of what it took. */
+interface Growth {
+  inflated: number;
+  decoded: number;
 }
 
 const signatureOf = ({ bytes }: Peeked) => bytes.toString('hex', 0, SIGNATURE_BYTES);
 
 export const isParquet = (stored: Peeked): boolean => /^50415231(15|00)/.test(signatureOf(stored));
 
-export const peekStored = (stored: AsyncIterable<Uint8Array>): Promise<Peeked> =>
-  peek(stored, SIGNATURE_BYTES, (head) => head.length > 3);
+export const peekStored = (source: Source): Promise<Peeked> =>
+  peek(source.read(), SIGNATURE_BYTES, (head) => head.length > 3);
 
-async function* gunzip(stored: AsyncIterable<Buffer>, name: string): AsyncIterable<Buffer> {
+async function* gunzip(stored: AsyncIterable<Buffer>, name: string, growth: Growth): AsyncIterable<Buffer> {
+  // Enough room to go on inflating while the main thread is busy.
+  const options = { chunkSize: BLOCK_BYTES, highWaterMark: 2 * BLOCK_BYTES };
+  const inflater = pipeline(Readable.from(stored, { highWaterMark: 2 }), createGunzip(options), () => {});
+  let inflatedBytes = 0;
   try {
-    // Enough room to go on inflating while the main thread is busy.
-    const options = { chunkSize: BLOCK_BYTES, highWaterMark: 2 * BLOCK_BYTES };
-    yield* pipeline(Readable.from(stored, { highWaterMark: 2 }), createGunzip(options), () => {});
+    for await (const block of inflater) {
+      inflatedBytes += block.length;
+      growth.inflated = (inflatedBytes + inflater.readableLength) / inflater.bytesWritten;
+      yield block;
+    }
   } catch (error) {
     if (error instanceof DdbloadError) throw error;
     throw new DdbloadError('input', `${name} is damaged or cut short (gzip: ${messageOf(error)}). Copy it again.`);
   }
 }
 
-async function* transcode(stored: AsyncIterable<Buffer>, encoding: string, name: string): AsyncIterable<Buffer> {
+async function* transcode(
+  stored: AsyncIterable<Buffer>,
+  encoding: string,
+  name: string,
+  growth: Growth,
+): AsyncIterable<Buffer> {
   const decoder = new TextDecoder(encoding, { fatal: true });
   let position = 0;
+  let textBytes = 0;
   const decode = (block?: Buffer) => {
     try {
       return Buffer.from(decoder.decode(block, { stream: block !== undefined }));
@@ -56,8 +76,11 @@ async function* transcode(stored: AsyncIterable<Buffer>, encoding: string, name:
     }
   };
   for await (const block of stored) {
-    yield decode(block);
+    const text = decode(block);
     position += block.length;
+    textBytes += text.length;
+    growth.decoded = textBytes / position;
+    yield text;
   }
   yield decode();
 }
@@ -86,17 +109,25 @@ const hasTwoLines = (head: Buffer) => /\S[^\n]*\n[^\n]*\n|\}\s*\n/.test(head.toS
 
 /** UTF-8 passes through unchecked: the workers check it, and reject only the rows at fault. */
 export async function openText(source: Source, stored: Peeked, encodingGiven = 'utf-8'): Promise<Text> {
+  const growth: Growth = { inflated: 1, decoded: 1 };
   const isGzip = signatureOf(stored).startsWith('1f8b');
-  const content = isGzip ? await peek(gunzip(stored.all, source.name), SIGNATURE_BYTES) : stored;
+  const content = isGzip ? await peek(gunzip(stored.all, source.name, growth), SIGNATURE_BYTES) : stored;
   const [mark = '', encoding = encodingGiven] =
     Object.entries(BYTE_ORDER_MARKS).find(([hex]) => signatureOf(content).startsWith(hex)) ?? [];
   refuseUnread(content, source.name, encoding);
   const isUtf8 = encoding === 'utf-8';
-  const blocks = isUtf8 ? skipBytes(content.all, mark.length / 2) : transcode(content.all, encoding, source.name);
+  const blocks = isUtf8
+    ? skipBytes(content.all, mark.length / 2)
+    : transcode(content.all, encoding, source.name, growth);
   const text = await peek(blocks, HEAD_BYTES, source.version === undefined ? hasTwoLines : undefined);
   const isSeekable = isUtf8 && !isGzip && source.version !== undefined && !source.exported;
   const close = () => {
     for (const stage of [text, content, stored]) stage.close();
   };
-  return { ...text, close, storedAt: isSeekable ? mark.length / 2 : undefined };
+  return {
+    ...text,
+    close,
+    expansion: () => growth.inflated * growth.decoded,
+    storedAt: isSeekable ? mark.length / 2 : undefined,
+  };
 }

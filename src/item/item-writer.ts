@@ -1,12 +1,13 @@
 import type { KeyAttribute, KeyType, Schema } from '../dynamodb/table.js';
 import { count, quoted } from '../text.js';
-import { CLOSE_BRACE, COMMA, Literal, OPEN_BRACE } from './bytes.js';
+import { CLOSE_BRACE, COMMA, Literal, OPEN_BRACE, type Span } from './bytes.js';
 import { clearDigest, digestInto } from './digest.js';
 import { RowError } from './row-error.js';
 import { END, KEY, PARTITION, SIZE, START, strideOf, UNITS } from './row-index.js';
 import { type ValueType, ValueWriter } from './value-writer.js';
 
 const MAX_ITEM_BYTES = 409_600;
+export const MAX_REMEMBERED_NAMES = 20_000;
 const MAX_KEY_BYTES = { partition: 2048, sort: 1024 };
 
 export const writeUnits = (size: number): number => (size + 1023) >> 10;
@@ -17,7 +18,10 @@ export const NO_SCHEMA: Schema = { key: [], indexes: [] };
 /** A top-level attribute, and where it stands in the item being written. */
 export class Attribute {
   readonly label: Literal;
+  readonly nameBytes: Buffer;
   readonly nameSize: number;
+  /** The attribute that came next in the last item. */
+  follower: Attribute | undefined;
   /** Set for a key of the table or of an index. */
   keyType: KeyType | undefined;
   maxKeyBytes = Number.POSITIVE_INFINITY;
@@ -29,10 +33,13 @@ export class Attribute {
   end = 0;
   /** Stored bytes, with the name. */
   size = 0;
+  /** Items so far by type, while an inspector counts them. */
+  typeCounts: Int32Array | undefined;
 
   constructor(readonly name: string) {
     this.label = new Literal(`${JSON.stringify(name)}:`);
-    this.nameSize = Buffer.byteLength(name);
+    this.nameBytes = Buffer.from(name);
+    this.nameSize = this.nameBytes.length;
   }
 }
 
@@ -58,13 +65,17 @@ export class ItemWriter {
   presentCount = 0;
 
   readonly #attributes = new Map<string, Attribute>();
+  readonly #front = new Attribute('');
   readonly #key: Attribute[];
   readonly #indexes: IndexShape[];
   #item = 0;
   #start = 0;
   #sizeBefore = 0;
 
-  constructor(schema: Schema) {
+  constructor(
+    schema: Schema,
+    private readonly maxItemBytes = MAX_ITEM_BYTES,
+  ) {
     this.stride = strideOf(schema);
     this.#key = schema.key.map((key) => Object.assign(this.#keyAttribute(key), { isTableKey: true }));
     let budget = 0;
@@ -90,6 +101,18 @@ export class ItemWriter {
   attribute(name: string): Attribute {
     if (!this.#attributes.has(name)) this.#attributes.set(name, new Attribute(name));
     return this.#attributes.get(name)!;
+  }
+
+  /** The attribute of that name, found without making a string when it follows `previous` as it did last time. */
+  attributeAfter(previous: Attribute | undefined, name: Span): Attribute {
+    const before = previous ?? this.#front;
+    if (!before.follower || !name.equals(before.follower.nameBytes)) before.follower = this.attribute(name.toString());
+    return before.follower;
+  }
+
+  /** Whether so many names have passed that the writer should be replaced, to bound its memory. */
+  get isCrowded(): boolean {
+    return this.#attributes.size > MAX_REMEMBERED_NAMES;
   }
 
   /** Forgets the finished rows. */
@@ -205,7 +228,7 @@ export class ItemWriter {
         sharedSize += entrySize;
       }
     }
-    if (sharedSize > MAX_ITEM_BYTES) {
+    if (sharedSize > this.maxItemBytes) {
       const what = sharedSize > size ? 'the item with its local index entries' : 'the item';
       throw new RowError('size', `${what} is ${count(sharedSize)} bytes; DynamoDB takes ${count(MAX_ITEM_BYTES)}`);
     }

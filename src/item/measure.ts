@@ -1,7 +1,7 @@
 import type { Schema } from '../dynamodb/table.js';
 import { ItemWriter, writeUnits } from './item-writer.js';
 import { JsonCursor } from './json-cursor.js';
-import { TYPED, writeValue } from './json-values.js';
+import { writeTypedItem } from './json-values.js';
 import { RowError } from './row-error.js';
 import { PARTITION, SIZE } from './row-index.js';
 
@@ -29,15 +29,8 @@ export class ItemMeter {
     const text = Buffer.from(JSON.stringify(item));
     const json = this.#json.reset(text, 0, text.length);
     items.clear();
-    items.begin();
     try {
-      for (let more = json.enterObject(); more; more = json.moreEntries()) {
-        const attribute = items.attribute(json.name().toString());
-        items.open(attribute);
-        writeValue(json, TYPED, items.values);
-        items.close(attribute);
-      }
-      items.end();
+      writeTypedItem(items, json);
     } catch (error) {
       if (error instanceof RowError) return undefined;
       throw error;

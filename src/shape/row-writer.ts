@@ -1,6 +1,6 @@
 import type { Schema } from '../dynamodb/table.js';
 import type { Span } from '../item/bytes.js';
-import { type Attribute, ItemWriter } from '../item/item-writer.js';
+import { type Attribute, ItemWriter, MAX_REMEMBERED_NAMES } from '../item/item-writer.js';
 import type { JsonCursor } from '../item/json-cursor.js';
 import {
   isScalar,
@@ -76,8 +76,9 @@ export class RowWriter {
     return this.keysOnly && !attribute?.isTableKey ? undefined : attribute;
   }
 
-  get columnCount(): number {
-    return this.#columns.size;
+  /** See `ItemWriter.isCrowded`. */
+  get isCrowded(): boolean {
+    return this.#columns.size > MAX_REMEMBERED_NAMES;
   }
 
   /** A column stored under `target`, for one whose name the reader has matched to a key itself. */

@@ -1,0 +1,38 @@
+import { END, START } from '../item/row-index.js';
+
+/** Encoded rows in shared memory, as either thread sees them. */
+export interface SharedRows {
+  slab: SharedArrayBuffer;
+  rows: number;
+  stride: number;
+}
+
+export class EncodedRows implements SharedRows {
+  readonly slab: SharedArrayBuffer;
+  readonly rows: number;
+  readonly stride: number;
+  /** See row-index.ts. A row is known by where its words start here. */
+  readonly index: Int32Array;
+  readonly wire: Buffer;
+
+  constructor({ slab, rows, stride }: SharedRows) {
+    this.slab = slab;
+    this.rows = rows;
+    this.stride = stride;
+    this.index = new Int32Array(slab, 0, rows * stride);
+    this.wire = Buffer.from(slab, this.index.byteLength);
+  }
+
+  wireBytes(at: number): number {
+    return this.index[at + END]! - this.index[at + START]!;
+  }
+
+  /** Returns the number of bytes copied. */
+  copyItem(at: number, target: Buffer, offset: number): number {
+    return this.wire.copy(target, offset, this.index[at + START], this.index[at + END]);
+  }
+
+  itemText(at: number): string {
+    return this.wire.toString('utf8', this.index[at + START], this.index[at + END]);
+  }
+}

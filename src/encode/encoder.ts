@@ -1,0 +1,179 @@
+// In a worker: turns a chunk of records into wire-format items and their index.
+import { isUtf8 } from 'node:buffer';
+import { messageOf } from '../errors.js';
+import { type Layout, MARSHALLED } from '../input/layout.js';
+import { createReader, type RecordReader } from '../input/record-reader.js';
+import { RECORD_WORDS } from '../input/records.js';
+import { ByteWriter } from '../item/bytes.js';
+import { fingerprintInto } from '../item/fingerprint.js';
+import { NO_SCHEMA } from '../item/item-writer.js';
+import { marshalItem, unmarshalItem } from '../item/marshal.js';
+import { NOT_UTF8, type RejectCode, RowError } from '../item/row-error.js';
+import { END, FINGERPRINT, KEY, PARTITION, RECORD, START } from '../item/row-index.js';
+import type { ColumnProfile } from '../shape/column-profile.js';
+import { RowWriter } from '../shape/row-writer.js';
+import { NO_SHAPING } from '../shape/shaping.js';
+import { type Findings, Inspector } from './findings.js';
+import type { EncodePlan } from './plan.js';
+import { loadTransform, type Transform } from './transform.js';
+
+export interface Reject {
+  /** Within the chunk. */
+  record: number;
+  code: RejectCode;
+  reason: string;
+  /** The digest of the row's key, if the plan asks for it and it could be read. */
+  key?: Int32Array;
+}
+
+export interface Outcome {
+  rows: number;
+  rejects: Reject[];
+  /** The record of each row that needs no write: another shard's, or a repeated header. */
+  skipped: number[];
+  profiles?: Map<string, ColumnProfile>;
+  findings?: Findings;
+}
+
+/** `index` and `wire` hold until the encoder's next call. */
+export interface Encoded extends Outcome {
+  index: Int32Array;
+  wire: Buffer;
+}
+
+interface Stretch {
+  layout: Layout;
+  bytes: Buffer;
+  records: Int32Array;
+  /** The chunk's record that each of `records` came from, when they are a transform's outputs. */
+  origins?: number[];
+}
+
+/** One chunk at a time. */
+export class Encoder {
+  /** Makes the final items. */
+  readonly #rows: RowWriter;
+  /** Makes the rows that a transform is given. */
+  readonly #draft: RowWriter | undefined;
+  readonly #keys: RowWriter | undefined;
+  readonly #outputs = new ByteWriter();
+  #transform: Transform | undefined;
+
+  constructor(private readonly plan: EncodePlan) {
+    const { schema, shaping, keysOnly } = plan;
+    const lastShaping = shaping.transform ? NO_SHAPING : shaping;
+    this.#rows = new RowWriter(schema, lastShaping, keysOnly);
+    this.#draft = shaping.transform ? new RowWriter(NO_SCHEMA, shaping) : undefined;
+    this.#keys = plan.rejectedKeys ? new RowWriter(schema, lastShaping, true) : undefined;
+  }
+
+  get isCrowded(): boolean {
+    return this.#rows.isCrowded || this.#draft?.isCrowded === true;
+  }
+
+  /** `firstRecord` is the number of the chunk's first record in its source. */
+  async encode(layout: Layout, bytes: Buffer, records: Int32Array, firstRecord: number): Promise<Encoded> {
+    const { items } = this.#rows;
+    const { shard, attributeTypes = false, ttl, profiles } = this.plan;
+    const outcome: Outcome = { rows: 0, rejects: [], skipped: [], profiles: profiles ? new Map() : undefined };
+    (this.#draft ?? this.#rows).profiles = outcome.profiles;
+    const input = { layout, bytes, records };
+    const stretch = this.#draft ? await this.#transformed(input, this.#draft, outcome) : input;
+    const inspector = attributeTypes || ttl ? new Inspector(items, attributeTypes, ttl) : undefined;
+    this.#write(stretch, this.#rows, outcome, inspector);
+    if (shard) {
+      // Every shard meets the same bad rows, so they are dealt out by position.
+      const isOurs = ({ record }: Reject) => (firstRecord + record) % shard.count === shard.index;
+      for (const reject of outcome.rejects) if (!isOurs(reject)) outcome.skipped.push(reject.record);
+      outcome.rejects = outcome.rejects.filter(isOurs);
+    }
+    const index = items.index.subarray(0, items.rowCount * items.stride);
+    return { ...outcome, rows: items.rowCount, findings: inspector?.finish(), index, wire: items.wire };
+  }
+
+  #write(stretch: Stretch, rows: RowWriter, outcome: Outcome, inspector?: Inspector): void {
+    const { layout, bytes, records, origins } = stretch;
+    const { items } = rows;
+    const { shard, fingerprints } = rows === this.#rows ? this.plan : ({} as Partial<EncodePlan>);
+    const reader = createReader(layout, rows, bytes);
+    const isAllUtf8 = isUtf8(bytes);
+    let keyReader: RecordReader | undefined;
+    items.clear();
+    for (let i = 0; i * RECORD_WORDS < records.length; i++) {
+      const start = records[i * RECORD_WORDS]!;
+      const end = records[i * RECORD_WORDS + 1]!;
+      const record = origins ? origins[i]! : i;
+      try {
+        rows.begin();
+        if (!isAllUtf8 && !isUtf8(bytes.subarray(start, end))) throw new RowError('encoding', `the row ${NOT_UTF8}`);
+        const at = reader.read(start, end) ? rows.end() : -1;
+        if (at >= 0 && (!shard || (items.index[at + PARTITION]! >>> 0) % shard.count === shard.index)) {
+          items.index[at + RECORD] = record;
+          if (fingerprints) fingerprintInto(items.index, at + FINGERPRINT, items.values.out, items.index[at + START]!);
+          inspector?.look();
+          continue;
+        }
+        if (at >= 0) items.undo();
+        outcome.skipped.push(record);
+      } catch (error) {
+        if (!(error instanceof RowError)) throw error;
+        const reject: Reject = { record, code: error.code, reason: rows.reasonFor(error) };
+        if (this.#keys && rows === this.#rows && error.code !== 'encoding') {
+          keyReader ??= createReader(layout, this.#keys, bytes);
+          reject.key = keyOf(this.#keys, keyReader, start, end);
+        }
+        outcome.rejects.push(reject);
+      }
+    }
+  }
+
+  /** Runs the transform over a chunk, and returns its outputs as records of DynamoDB JSON. */
+  async #transformed(input: Stretch, draft: RowWriter, outcome: Outcome): Promise<Stretch> {
+    this.#transform ??= await loadTransform(this.plan.shaping.transform!);
+    const transform = this.#transform;
+    this.#write(input, draft, outcome);
+    const { index, stride, rowCount, wire } = draft.items;
+    const outputs = this.#outputs.clear();
+    const words: number[] = [];
+    const origins: number[] = [];
+    for (let at = 0; at < rowCount * stride; at += stride) {
+      const record = index[at + RECORD]!;
+      try {
+        const returned = transform(
+          unmarshalItem(JSON.parse(wire.toString('utf8', index[at + START], index[at + END]))),
+        );
+        const output = returned instanceof Promise ? await returned : returned;
+        const texts = Array.isArray(output) ? output.map(marshalItem) : output == null ? [] : [marshalItem(output)];
+        for (const text of texts) {
+          words.push(outputs.end, outputs.text(text).end, 0);
+          origins.push(record);
+        }
+      } catch (error) {
+        const reason =
+          error instanceof RowError
+            ? `the transform's result: ${error.message}`
+            : `the transform threw: ${messageOf(error)}`;
+        outcome.rejects.push({ record, code: 'transform', reason });
+      }
+    }
+    return {
+      layout: MARSHALLED,
+      bytes: outputs.bytes.subarray(0, outputs.end),
+      records: Int32Array.from(words),
+      origins,
+    };
+  }
+}
+
+function keyOf(keys: RowWriter, reader: RecordReader, start: number, end: number): Int32Array | undefined {
+  try {
+    keys.items.clear();
+    keys.begin();
+    reader.read(start, end);
+    keys.end();
+    return keys.items.index.slice(KEY, KEY + 4);
+  } catch (error) {
+    if (error instanceof RowError) return undefined;
+    throw error;
+  }
+}

@@ -1,0 +1,27 @@
+import type { Schema } from '../dynamodb/table.js';
+import type { Shaping } from '../shape/shaping.js';
+
+export interface Shard {
+  /** From 0. */
+  index: number;
+  count: number;
+}
+
+/** What the workers make of each record during one pass over the input. */
+export interface EncodePlan {
+  schema: Schema;
+  shaping: Shaping;
+  /** Leave out all but the table's key. */
+  keysOnly?: boolean;
+  /** Keep only the rows whose partition key falls to this shard. */
+  shard?: Shard;
+  fingerprints?: boolean;
+  /** Find the keys of rejected rows too. */
+  rejectedKeys?: boolean;
+  /** Describe the input's columns; see column-profile.ts. */
+  profiles?: boolean;
+  /** Count each attribute's types. */
+  attributeTypes?: boolean;
+  /** The table's time-to-live attribute, whose values are to be looked at. */
+  ttl?: string;
+}

@@ -1,0 +1,50 @@
+// The worker's end of an encode task.
+import type { Layout } from '../input/layout.js';
+import { asBuffer } from '../item/bytes.js';
+import { Encoder, type Outcome } from './encoder.js';
+import type { EncodePlan } from './plan.js';
+import { slabSize } from './slabs.js';
+
+export interface EncodeTask {
+  /** Equal ids mean equal plans. */
+  planId: number;
+  plan: EncodePlan;
+  layout: Layout;
+  /** Shared rather than transferred, so that the chunk outlives a crash of the worker. */
+  bytes: Uint8Array;
+  records: Int32Array;
+  firstRecord: number;
+  slab: SharedArrayBuffer;
+}
+
+/** The slab holds the index, and then the wire bytes. */
+export interface EncodeResult extends Outcome {
+  /** Set if the task's slab was too small. */
+  largerSlab?: SharedArrayBuffer;
+  usedBytes: number;
+}
+
+/** A transform may wait, and other chunks then need encoders of their own. */
+let idle = { planId: -1, encoders: [] as Encoder[] };
+
+export async function encode({
+  planId,
+  plan,
+  layout,
+  bytes,
+  records,
+  firstRecord,
+  slab,
+}: EncodeTask): Promise<EncodeResult> {
+  if (idle.planId !== planId) idle = { planId, encoders: [] };
+  const { encoders } = idle;
+  const encoder = encoders.pop() ?? new Encoder(plan);
+  const { index, wire, ...outcome } = await encoder.encode(layout, asBuffer(bytes), records, firstRecord);
+  const usedBytes = index.byteLength + wire.length;
+  const largerSlab = usedBytes > slab.byteLength ? new SharedArrayBuffer(slabSize(usedBytes)) : undefined;
+  const target = Buffer.from(largerSlab ?? slab);
+  Buffer.from(index.buffer, index.byteOffset, index.byteLength).copy(target);
+  wire.copy(target, index.byteLength);
+  if (!encoder.isCrowded) encoders.push(encoder);
+  return { ...outcome, largerSlab, usedBytes };
+}

@@ -1,0 +1,64 @@
+const BEFORE_FIRST_REPLY = 4;
+/** Latency within this much of the lowest seen shows that nothing is queueing. */
+const UNQUEUED = { times: 1.75, plusMs: 1 };
+const QUEUED = { times: 3, plusMs: 5 };
+/** Failures in a row that mean an outage rather than bad luck. */
+const OUTAGE_FAILURES = 8;
+const PROBES = 2;
+const BACKOFF = { firstMs: 25, mostMs: 2000 };
+
+/** Exponential, with the upper half jittered. */
+export function backoffMs(attempt: number, random: () => number): number {
+  return (Math.min(BACKOFF.mostMs, BACKOFF.firstMs * 2 ** attempt) * (1 + random())) / 2;
+}
+
+/**
+ * How many requests may be in flight. The limit doubles each round trip while it binds and latency stays low, which
+ * fills a long pipe; it falls back when requests only queue. In an outage a few probes go out, ever further apart.
+ */
+export class Concurrency {
+  inFlight = 0;
+  #limit: number;
+  #hasReply = false;
+  #lowestMs = Number.POSITIVE_INFINITY;
+  #fullAt = Number.NEGATIVE_INFINITY;
+  #failures = 0;
+  #pauses = 0;
+  #pausedUntil = 0;
+
+  constructor(
+    private readonly least: number,
+    private readonly most: number,
+    private readonly random: () => number,
+  ) {
+    this.#limit = least;
+  }
+
+  get limit(): number {
+    const wanted = this.#failures >= OUTAGE_FAILURES ? PROBES : this.#hasReply ? this.#limit : BEFORE_FIRST_REPLY;
+    return Math.min(wanted, this.most);
+  }
+
+  /** Milliseconds until a request may start; infinite when only a reply can make room. */
+  wait(now: number): number {
+    if (this.inFlight < this.limit) return Math.max(0, this.#pausedUntil - now);
+    this.#fullAt = now;
+    return Number.POSITIVE_INFINITY;
+  }
+
+  answered(latencyMs: number, sentAt: number): void {
+    this.inFlight--;
+    this.#hasReply = true;
+    this.#failures = this.#pauses = this.#pausedUntil = 0;
+    this.#lowestMs = Math.min(this.#lowestMs, latencyMs);
+    const isWithin = ({ times, plusMs }: typeof QUEUED) => latencyMs < this.#lowestMs * times + plusMs;
+    if (isWithin(UNQUEUED) && this.#fullAt >= sentAt) this.#limit = Math.min(this.most, this.#limit + 1);
+    else if (!isWithin(QUEUED)) this.#limit = Math.max(this.least, this.#limit - 0.5);
+  }
+
+  failed(now: number): void {
+    this.inFlight--;
+    if (++this.#failures < OUTAGE_FAILURES || now < this.#pausedUntil) return;
+    this.#pausedUntil = now + backoffMs(++this.#pauses, this.random);
+  }
+}
