@@ -1,9 +1,13 @@
+import type { Summary } from './summary.js';
+
 export type ErrorCode =
   'usage' | 'input' | 'table' | 'access' | 'connection' | 'capacity' | 'state' | 'limit' | 'guard' | 'internal';
 
 /** A failure that the user can act on. The message names the cause and the remedy; callers match on `code`. */
 export class DdbloadError extends Error {
   override readonly name = 'DdbloadError';
+  /** What the run had done. Set on every error that a command of the library throws. */
+  summary?: Summary;
 
   constructor(
     readonly code: ErrorCode,

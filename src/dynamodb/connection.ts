@@ -36,9 +36,9 @@ async function requestHandlerFor(network: Network): Promise<AwsConfig['requestHa
     return { connectionTimeout: CONNECT_TIMEOUT_MS, requestTimeout: REQUEST_TIMEOUT_MS, throwOnRequestTimeout: true };
   }
   const { UndiciHttpHandler } = await import('@smithy/undici-http-handler');
-  const timeouts = { headersTimeout: REQUEST_TIMEOUT_MS, bodyTimeout: REQUEST_TIMEOUT_MS };
   const dispatcher = (await createDispatcher(network)).compose(
-    (dispatch) => (request, handler) => dispatch({ ...request, ...timeouts }, handler),
+    (dispatch) => (request, handler) =>
+      dispatch({ ...request, headersTimeout: request.headersTimeout ?? REQUEST_TIMEOUT_MS }, handler),
   );
   return new UndiciHttpHandler({ dispatcher });
 }

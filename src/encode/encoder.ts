@@ -62,7 +62,7 @@ export class Encoder {
   constructor(private readonly plan: EncodePlan) {
     const { schema, shaping, keysOnly } = plan;
     const lastShaping = shaping.transform ? NO_SHAPING : shaping;
-    this.#rows = new RowWriter(schema, lastShaping, keysOnly);
+    this.#rows = new RowWriter(schema, lastShaping, keysOnly, plan.version);
     this.#draft = shaping.transform ? new RowWriter(NO_SCHEMA, shaping) : undefined;
     this.#keys = plan.rejectedKeys ? new RowWriter(schema, lastShaping, true) : undefined;
   }

@@ -1,6 +1,7 @@
 // What `check` and the hints want to know of items, noted while the workers have them in hand.
 import type { Attribute, ItemWriter } from '../item/item-writer.js';
 import { TYPES, type ValueType } from '../item/value-writer.js';
+import { count, quoted } from '../text.js';
 
 export interface TtlCounts {
   expired: number;
@@ -30,6 +31,17 @@ export function mergeFindings(into: Findings, { types, ttl }: Findings): void {
     for (const type of TYPES) if (counts[type]) total[type] = (total[type] ?? 0) + counts[type];
     if (into.types.size < MAX_ATTRIBUTES) into.types.set(name, total);
   }
+}
+
+export function ttlWarning(attribute: string, { expired, milliseconds, notNumbers }: TtlCounts): string | undefined {
+  const faults = [
+    milliseconds > 0 && `${count(milliseconds)} look like milliseconds, and will not expire`,
+    notNumbers > 0 && `${count(notNumbers)} are not numbers, and will not expire`,
+    expired > 0 && `${count(expired)} are in the past`,
+  ].filter(Boolean);
+  return faults.length > 0
+    ? `Of the values seen in the time to live ${quoted(attribute)}, ${faults.join('; ')}.`
+    : undefined;
 }
 
 /** Looks at each item of one chunk as it is ended. */

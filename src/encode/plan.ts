@@ -13,6 +13,8 @@ export interface EncodePlan {
   shaping: Shaping;
   /** Leave out all but the table's key. */
   keysOnly?: boolean;
+  /** An attribute that every row must have, with a type that can be compared. It counts as a key for `keysOnly`. */
+  version?: string;
   /** Keep only the rows whose partition key falls to this shard. */
   shard?: Shard;
   fingerprints?: boolean;

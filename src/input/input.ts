@@ -79,11 +79,11 @@ export class Input {
     return Promise.all(first);
   }
 
-  /** A few rows, from several places if `spread`. They are read again in their turn. */
-  async samples(spread: boolean): Promise<RawChunk[]> {
+  /** A few rows from several places. They are read again in their turn. */
+  async samples(): Promise<RawChunk[]> {
     const chunks: RawChunk[] = [];
     const { limit = Number.POSITIVE_INFINITY } = this.context.reading;
-    const isSpread = spread && limit === Number.POSITIVE_INFINITY;
+    const isSpread = limit === Number.POSITIVE_INFINITY;
     for (const [source, opened] of (await this.inspect()).entries()) {
       if (chunks.length >= (isSpread ? SAMPLE_SOURCES : 1)) break;
       for (const piece of await opened.samples(isSpread)) {

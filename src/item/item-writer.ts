@@ -3,7 +3,7 @@ import { count, quoted } from '../text.js';
 import { CLOSE_BRACE, COMMA, Literal, OPEN_BRACE, type Span } from './bytes.js';
 import { clearDigest, digestInto } from './digest.js';
 import { RowError } from './row-error.js';
-import { END, KEY, PARTITION, SIZE, START, strideOf, UNITS } from './row-index.js';
+import { END, KEY, PARTITION, PARTITION_END, PARTITION_START, SIZE, START, strideOf, UNITS } from './row-index.js';
 import { type ValueType, ValueWriter } from './value-writer.js';
 
 const MAX_ITEM_BYTES = 409_600;
@@ -166,6 +166,10 @@ export class ItemWriter {
     return true;
   }
 
+  has(attribute: Attribute): boolean {
+    return attribute.item === this.#item;
+  }
+
   /** Finishes the item, and returns where its description starts in `index`. */
   end(): number {
     const { out, size } = this.values;
@@ -209,7 +213,10 @@ export class ItemWriter {
       const { item, name, start, end } = this.#key[part]!;
       if (item !== this.#item) throw new RowError('key', `the key ${quoted(name)} is missing or empty`);
       digestInto(index, at + KEY, this.values.out.view, start, end);
-      if (part === 0) index[at + PARTITION] = index[at + KEY + 3]!;
+      if (part > 0) continue;
+      index[at + PARTITION] = index[at + KEY + 3]!;
+      index[at + PARTITION_START] = start;
+      index[at + PARTITION_END] = end;
     }
   }
 

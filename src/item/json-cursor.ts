@@ -231,6 +231,13 @@ export class JsonCursor {
     return token === 'string' ? this.string() : token === 'number' ? this.number() : this.keyword();
   }
 
+  /** Passes over the next value, and returns it as it is written. */
+  raw(): string {
+    const start = this.#at;
+    this.skip();
+    return this.#bytes.toString('utf8', start, this.#at);
+  }
+
   skip(depth = 0): void {
     if (depth > MAX_SKIPPED_DEPTH)
       throw new RowError('depth', `the JSON nests deeper than ${MAX_SKIPPED_DEPTH} levels`);

@@ -12,7 +12,9 @@ export type RejectCode =
   | 'size'
   | 'template'
   | 'transform'
-  | 'service';
+  | 'service'
+  | 'missing'
+  | 'different';
 
 /** Why one row cannot be stored. It costs no other row. */
 export class RowError extends Error {

@@ -4,6 +4,8 @@ import { nameOf } from '../dynamodb/service-errors.js';
 import type { StateStore } from '../state/store.js';
 import { createClient, failure, inFolder, listFolder, parseFolder } from './client.js';
 
+const NAME_TAKEN = ['PreconditionFailed', 'ConditionalRequestConflict'];
+
 /** One object a document. A put is atomic and durable by itself. */
 export function s3StateStore(location: string, aws: AwsConfig): StateStore {
   const client = createClient(aws);
@@ -22,6 +24,13 @@ export function s3StateStore(location: string, aws: AwsConfig): StateStore {
     async write(name, text) {
       const address = inFolder(folder, name);
       await client.send(new PutObjectCommand({ ...address, Body: text })).catch(failure('state', 'write', address));
+    },
+    async create(name, text) {
+      const address = inFolder(folder, name);
+      return client.send(new PutObjectCommand({ ...address, Body: text, IfNoneMatch: '*' })).then(
+        () => true,
+        (error) => (NAME_TAKEN.includes(nameOf(error)) ? false : failure('state', 'write', address)(error)),
+      );
     },
     async remove(name) {
       const address = inFolder(folder, name);

@@ -1,4 +1,3 @@
-import { readFile } from 'node:fs/promises';
 import { PutObjectCommand } from '@aws-sdk/client-s3';
 import type { AwsConfig } from '../dynamodb/connection.js';
 import { createClient, failure, inFolder, listFolder, parseFolder } from './client.js';
@@ -6,8 +5,7 @@ import { createClient, failure, inFolder, listFolder, parseFolder } from './clie
 export interface S3Folder {
   /** The names of all objects below the folder, relative to it. */
   list(): Promise<string[]>;
-  /** Holds the file in memory, so that the SDK can send it again after a failure or a redirect. */
-  upload(name: string, localPath: string): Promise<void>;
+  upload(name: string, bytes: Buffer): Promise<void>;
 }
 
 // The run's usual time limit suits small requests. An upload's grows with its size.
@@ -22,9 +20,8 @@ export function s3Folder(location: string, aws: AwsConfig): S3Folder {
       const objects = await listFolder(client, folder).catch(failure('access', 'list', folder));
       return objects.map(({ name }) => name);
     },
-    async upload(name, localPath) {
+    async upload(name, Body) {
       const address = inFolder(folder, name);
-      const Body = await readFile(localPath);
       const requestTimeout = BASE_TIMEOUT_MS + Math.ceil(Body.length / SLOWEST_BYTES_PER_MS);
       await client
         .send(new PutObjectCommand({ ...address, Body }), { requestTimeout })

@@ -4,7 +4,7 @@ import { count, percent } from '../text.js';
 import type { Budget } from './limiter.js';
 
 /** Units a second, a share of the capacity, or no ceiling at all. */
-export type Rate = { units: number } | { share: number } | 'unlimited';
+export type Rate = { units: number; ofTableOnly?: boolean } | { share: number } | 'unlimited';
 
 export interface Allowance {
   rate?: Rate;
@@ -53,12 +53,13 @@ function forEmulator(budget: Budget, rate: Rate | undefined): Budget {
 
 /** One for each capacity that the table had at the start. */
 export function writeBudgets(allowance: Allowance, now: Table = allowance.atStart): Budget[] {
-  const { rate, atStart, shards } = allowance;
+  const { rate: given, atStart, shards } = allowance;
   return atStart.capacities.map((first, i) => {
+    const rate = i > 0 && typeof given === 'object' && 'ofTableOnly' in given ? { share: 1 } : given;
     const capacity = now.capacities.find(({ index }) => index === first.index) ?? first;
     const whole =
       capacity.wcu > 0
-        ? provisionedBudget(allowance, capacity, i)
+        ? provisionedBudget({ ...allowance, rate }, capacity, i)
         : onDemandBudget(rate, first.warmWrites, capacity.maxWrites, leavesRoom(allowance));
     const budget = isEmulator(now) ? forEmulator(whole, rate) : whole;
     return { ...budget, ceiling: budget.ceiling / shards, nominal: budget.nominal / shards };

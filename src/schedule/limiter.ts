@@ -48,16 +48,13 @@ export class Limiter {
   /** The budget that the service last named in a throttling error. */
   #named: number | undefined;
 
-  constructor(budgets: Budget[]) {
+  constructor(public budgets: Budget[]) {
     this.#accounts = budgets.map(() => new Account());
     this.update(budgets);
   }
 
-  get budgetCount(): number {
-    return this.#accounts.length;
-  }
-
   update(budgets: Budget[]): void {
+    this.budgets = budgets;
     // What was learned of the old capacity does not hold for the new.
     if (budgets.some(({ nominal }, i) => nominal !== this.#accounts[i]!.nominal)) {
       const least = Math.min(1, Math.max(LEAST_SHARE, 1 / budgets[0]!.nominal));

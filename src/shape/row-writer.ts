@@ -20,6 +20,8 @@ import { type NumberStyle, PLAIN_NUMBERS } from './number-style.js';
 import { type ColumnType, type Shaping, targetOf } from './shaping.js';
 import { Capture, TemplateWriter } from './template-writer.js';
 
+const COMPARABLE: ValueType[] = ['N', 'S', 'B'];
+
 /** A top-level field of the input, and what becomes of it. */
 export class Column {
   readonly nameBytes: Buffer;
@@ -49,6 +51,7 @@ export class RowWriter {
 
   readonly #columns = new Map<string, Column>();
   readonly #captures: Capture[] = [];
+  readonly #version: Attribute | undefined;
   readonly #templates: TemplateWriter[];
   /** The column or attribute in hand, for a reject's reason. */
   #subject: { name: string } | undefined;
@@ -57,8 +60,10 @@ export class RowWriter {
     schema: Schema,
     private readonly shaping: Shaping,
     private readonly keysOnly = false,
+    private readonly version?: string,
   ) {
     this.items = new ItemWriter(schema);
+    this.#version = this.#attribute(version);
     const captureOf = (column: string) =>
       this.#captureOf(column) ?? this.#captures[this.#captures.push(new Capture(column)) - 1]!;
     this.#templates = shaping.templates.flatMap((template) => {
@@ -73,7 +78,7 @@ export class RowWriter {
 
   #attribute(name: string | undefined): Attribute | undefined {
     const attribute = name === undefined ? undefined : this.items.attribute(name);
-    return this.keysOnly && !attribute?.isTableKey ? undefined : attribute;
+    return this.keysOnly && !attribute?.isTableKey && name !== this.version ? undefined : attribute;
   }
 
   /** See `ItemWriter.isCrowded`. */
@@ -165,6 +170,10 @@ export class RowWriter {
       this.items.open(attribute);
       writeCell(this.items.values, template.type, text, PLAIN_NUMBERS);
       this.items.close(attribute);
+    }
+    this.#subject = this.#version;
+    if (this.#version && !(this.items.has(this.#version) && COMPARABLE.includes(this.#version.type))) {
+      throw new RowError('type', '--if-newer needs a number, text or binary value here');
     }
     this.#subject = undefined;
     return this.items.end();

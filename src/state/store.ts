@@ -1,5 +1,5 @@
 // The state folder: checkpoints and capacity records, on disk or on S3.
-import { mkdir, open, readdir, readFile, rename, rm } from 'node:fs/promises';
+import { mkdir, open, readdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import type { AwsConfig } from '../dynamodb/connection.js';
@@ -12,6 +12,8 @@ export interface StateStore {
   read(name: string): Promise<string | undefined>;
   /** Atomic and durable. */
   write(name: string, text: string): Promise<void>;
+  /** False if the name is taken: of two rivals, one succeeds. A reader may briefly see it empty. */
+  create(name: string, text: string): Promise<boolean>;
   /** Succeeds also when there is nothing to remove. */
   remove(name: string): Promise<void>;
   list(): Promise<string[]>;
@@ -28,8 +30,14 @@ export function folderStore(dir: string): StateStore {
     throw new DdbloadError('state', message, { cause: error });
   };
   const unlessMissing = (error: unknown) => (codeOf(error) === 'ENOENT' ? undefined : fail(error));
+  const makeFolder = () => mkdir(dir, { recursive: true, mode: 0o700 }).catch(fail);
+  async function create(path: string, text: string) {
+    await makeFolder();
+    await writeFile(path, text, { flag: 'wx' });
+    return true;
+  }
   async function replace(path: string, text: string) {
-    await mkdir(dir, { recursive: true, mode: 0o700 });
+    await makeFolder();
     const draft = `${path}.draft`;
     const file = await open(draft, 'w');
     try {
@@ -44,6 +52,8 @@ export function folderStore(dir: string): StateStore {
     location: dir,
     read: (name) => readFile(join(dir, name), 'utf8').catch(unlessMissing),
     write: (name, text) => replace(join(dir, name), text).catch(fail),
+    create: (name, text) =>
+      create(join(dir, name), text).catch((error) => (codeOf(error) === 'EEXIST' ? false : fail(error))),
     remove: (name) => rm(join(dir, name), { force: true }).catch(fail),
     list: async () => ((await readdir(dir).catch(unlessMissing)) ?? []).filter((name) => !name.endsWith('.draft')),
   };

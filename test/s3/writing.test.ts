@@ -4,7 +4,6 @@ import { awsConfig } from '../../src/dynamodb/connection.js';
 import { s3StateStore } from '../../src/s3/state-store.js';
 import { s3Folder } from '../../src/s3/upload.js';
 import { refusal } from '../sources/support.js';
-import { scratch } from '../support/scratch.js';
 import { serverForFile } from './support.js';
 
 const server = await serverForFile();
@@ -30,13 +29,12 @@ test('a missing bucket is a failure, and not an absent document', async () => {
 test('a file is uploaded into a folder', async () => {
   const Bucket = await server.bucket({ 'out-old/x': '' });
   const content = randomBytes(5_000_000);
-  const path = scratch().file('part', content);
   const folder = s3Folder(`s3://${Bucket}/out/`, aws);
-  await folder.upload('part-0.json.gz', path);
+  await folder.upload('part-0.json.gz', content);
   expect(await folder.list()).toEqual(['part-0.json.gz']);
   const { Body } = await server.client.getObject({ Bucket, Key: 'out/part-0.json.gz' });
   expect(content.equals(await Body!.transformToByteArray())).toBe(true);
-  await expect(s3Folder('s3://absent', aws).upload('a', path)).rejects.toMatchObject(
+  await expect(s3Folder('s3://absent', aws).upload('a', content)).rejects.toMatchObject(
     refusal('s3://absent/a', 'access'),
   );
 });

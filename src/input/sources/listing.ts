@@ -9,7 +9,7 @@ export interface Listing {
 
 const NOT_DATA = [
   /^\./,
-  /^ddbload-rejects/,
+  /^ddbload-(rejects|deleted)/,
   // Bookkeeping of Hadoop, Spark, Delta Lake and table exports.
   /^_(SUCCESS|temporary|(common_|spark_)?metadata|delta_log|(started|committed)(_\w+)?)$/,
   /_\$folder\$$/,

@@ -1,0 +1,103 @@
+// A summary for a person to read.
+import type { CommandName } from '../options/catalog.js';
+import type { BenchSummary, CheckSummary, ConvertSummary, Summary, SyncSummary, VerifySummary } from '../summary.js';
+import { count, dollars, duration, percent, plural } from '../text.js';
+import { checkLines, unitsText } from './check-text.js';
+import { inColumns } from './columns.js';
+
+function loadLines({ rows, wcu, seconds, bottleneck, throttledShare = 0, simulated, status }: Summary): string[] {
+  if (rows.read === 0) return status === 'complete' ? ['The input has no rows, so nothing was loaded.'] : [];
+  const others = (['superseded', 'skipped', 'rejected', 'unsent'] as const).flatMap((kind) =>
+    rows[kind] > 0 ? `, ${count(rows[kind])} ${kind}` : [],
+  );
+  const pace = `Write units${simulated ? ' (simulated)' : ''}: ${unitsText(wcu)}; ${percent(throttledShare)} throttled; bottleneck: ${bottleneck}.`;
+  return [
+    `Read ${plural(rows.read, 'row')} in ${duration(seconds)}: ${count(rows.written)} written${others.join('')}.`,
+    ...(bottleneck ? [pace] : []),
+  ];
+}
+
+function verifyLines({ verified, missing, different, seconds, rcu = 0 }: VerifySummary): string[] {
+  const found = missing + different > 0 ? `${count(missing)} missing, ${count(different)} different` : 'all match';
+  return [`Read back ${plural(verified, 'key')} in ${duration(seconds)} for ${plural(rcu, 'read unit')}: ${found}.`];
+}
+
+function syncLines(summary: SyncSummary, isDryRun: boolean): string[] {
+  const { added, changed, unchanged, deleted, wcu, rcu = 0, wcuSaved, readBy, deletedFile, seconds } = summary;
+  if (!readBy) return [];
+  const counts = `${count(added)} added, ${count(changed)} changed, ${count(unchanged)} unchanged, ${count(deleted)} deleted`;
+  const isDone = !isDryRun && (summary.status === 'complete' || summary.status === 'rejects');
+  return [
+    isDone
+      ? `Synced in ${duration(seconds)}: ${counts}.`
+      : `A full sync would give: ${counts}. ${plural(summary.rows.written, 'row')} written.`,
+    `Used ${plural(rcu, 'read unit')} (${readBy}) and write units of ${unitsText(wcu)}; saved ${plural(wcuSaved, 'write unit')}.`,
+    ...(deletedFile ? [`The deleted items are in ${deletedFile}; ddbload load puts them back.`] : []),
+  ];
+}
+
+function benchLines({ steps, recommendation, simulated }: BenchSummary): string[] {
+  if (steps.length === 0) return [];
+  const rows = steps.map((step) => [
+    count(step.wcu),
+    count(step.achievedWcu),
+    count(step.rowsPerSecond),
+    percent(step.throttledShare),
+    Object.values(step.latencyMs).join(' / '),
+    step.bottleneck,
+    dollars(step.dollarsPerMillionRows),
+  ]);
+  const heading = ['WCU', 'sustained', 'rows/s', 'throttled', 'p50 / p90 / p99 ms', 'bottleneck', 'per million rows'];
+  return [
+    ...(simulated ? ['Simulated on the embedded table:'] : []),
+    ...inColumns([heading, ...rows]),
+    ...(recommendation ? [recommendation] : []),
+  ];
+}
+
+function convertLines({ rows, parts, next, seconds }: ConvertSummary): string[] {
+  const wrote = `Wrote ${plural(rows.written, 'item')} of ${plural(rows.read, 'row')} in ${plural(parts.length, 'part')}, in ${duration(seconds)}.`;
+  return [wrote, ...(next.length > 0 ? ['Next:', ...next.map((line) => `  ${line}`)] : [])];
+}
+
+/** The result, for standard output. */
+export function summaryLines(command: CommandName, summary: Summary, isDryRun: boolean): string[] {
+  const isFinished = summary.status === 'complete' || summary.status === 'rejects';
+  if ('plans' in summary) return checkLines(summary as CheckSummary);
+  if (summary.status === 'refused') return [];
+  if (command === 'load' && !isDryRun) return loadLines(summary);
+  if (command === 'verify') return verifyLines(summary as VerifySummary);
+  if (command === 'sync') return syncLines(summary as SyncSummary, isDryRun);
+  if (command === 'bench') return benchLines(summary as BenchSummary);
+  return command === 'convert' && isFinished ? convertLines(summary as ConvertSummary) : [];
+}
+
+const EXAMPLES_SHOWN = { plain: 5, check: 20 };
+
+function rejectLines(summary: Summary): string[] {
+  if (!summary.rejects) return [];
+  const { file, rows, examples } = summary.rejects;
+  const shown = examples.slice(0, 'plans' in summary ? EXAMPLES_SHOWN.check : EXAMPLES_SHOWN.plain);
+  const what =
+    'verified' in summary ? 'Differences and bad rows are' : `${plural(summary.rows.rejected, 'rejected row')},`;
+  return [
+    ...shown.map(({ source, line, reason }) => `${source}, line ${line}: ${reason}`),
+    `${what} listed in ${file}`,
+    ...(rows.length > 0 ? [`The rows themselves, to fix and load: ${rows.join(' ')}`] : []),
+  ];
+}
+
+/** What must not be missed, for standard error: it is printed with --json and --quiet too. */
+export function closingLines(summary: Summary, resumeCommand: string): string[] {
+  const { duplicateKeys, duplicateKeysIsLowerBound, error, capacity, resumable, rows } = summary;
+  const repeated = `${duplicateKeysIsLowerBound ? 'at least ' : ''}${plural(duplicateKeys, 'row')} (${percent(duplicateKeys / rows.read)})`;
+  const stillRaised = capacity?.stillRaised?.message;
+  return [
+    ...rejectLines(summary),
+    duplicateKeys > 0 &&
+      `REPEATED KEYS: ${repeated} had the key of an earlier row, and so make no item of their own. If each row should be an item, the key is wrong.`,
+    error && error.message !== stillRaised && `ddbload: ${error.message}`,
+    resumable && summary.status !== 'refused' && `To go on from here: ${resumeCommand}`,
+    stillRaised && `ddbload: ${stillRaised}`,
+  ].filter((line) => typeof line === 'string');
+}

@@ -1,0 +1,100 @@
+import { ttlWarning } from '../encode/findings.js';
+import { Accounts } from '../job/accounts.js';
+import { Checkpointing } from '../job/checkpointing.js';
+import { guardAgainstDamage } from '../job/guard.js';
+import { openSendingJob, type SendingJob } from '../job/job.js';
+import { boostTargets, deadlineTargets, forecast } from '../job/outlook.js';
+import { type ReportParts, recordTimeline, reportAtEnd } from '../job/report.js';
+import { perform, type Run } from '../job/run.js';
+import { Writer } from '../job/writer.js';
+import type { LoadOptions } from '../options/public.js';
+import type { Chunk } from '../pipeline/chunk.js';
+import { HotKeys } from '../plan/hot-keys.js';
+import { Tally } from '../plan/tally.js';
+import type { Summary } from '../summary.js';
+
+async function raise(job: SendingJob, writer: Writer, rowsDone: number): Promise<void> {
+  const { boost, finishIn } = job.run.settings;
+  // With no rows, a raise would only spend a decrease.
+  if (job.samples.length === 0) return;
+  const targets = boost
+    ? boostTargets(job, boost)
+    : finishIn && (await deadlineTargets(job, writer, finishIn, rowsDone));
+  if (targets) await writer.boost(targets);
+  else if (finishIn) job.run.notify('The table already has the capacity to finish in time.');
+}
+
+/** Takes note of each chunk for the report, and of bad times to live for one warning. */
+function observer({ run, table }: SendingJob, ttl: string | undefined) {
+  const shape = run.settings.report ? { tally: new Tally(table.capacities.length), hotKeys: new HotKeys() } : undefined;
+  let warning: string | undefined;
+  return {
+    parts: (): ReportParts => ({ sizes: shape?.tally.sizeBuckets, hotKeys: shape?.hotKeys.hottest }),
+    note(chunk: Chunk) {
+      shape?.tally.add(chunk);
+      shape?.hotKeys.add(chunk);
+      if (!ttl || warning) return;
+      warning = ttlWarning(ttl, chunk.outcome.findings!.ttl);
+      if (warning) run.notify(warning);
+    },
+  };
+}
+
+async function stages(run: Run): Promise<void> {
+  const { input, mode = 'put', ifNewer, finishIn } = run.settings;
+  const job = await openSendingJob(run, { input: input!, rereads: finishIn !== undefined });
+  let reportParts = (): ReportParts => ({});
+  reportAtEnd(job, 'load', () => reportParts());
+  const accounts = new Accounts(job);
+  const checkpointing = await Checkpointing.open(job);
+  const resumed = checkpointing?.resumed;
+  const [ttl] = await Promise.all([job.target.ttlAttribute(), resumed ? undefined : guardAgainstDamage(job)]);
+
+  const ledger = accounts.ledger({ retired: resumed?.retired });
+  if (resumed) {
+    accounts.rejects.resume(resumed.rejects);
+    Object.assign(run.summary, { duplicateKeys: resumed.duplicateKeys, duplicateKeysIsLowerBound: true });
+  }
+  const keys = accounts.keyIndex('keys');
+  const writer = new Writer(job);
+  await raise(job, writer, resumed?.retired.rows ?? 0);
+  await writer.announce(mode === 'delete' ? 'Deleting from' : 'Loading into');
+  await checkpointing?.follow(ledger, accounts.rejects);
+
+  const { note, parts } = observer(job, ttl);
+  const timeline = recordTimeline(job, writer);
+  reportParts = () => ({ ...parts(), timeline: timeline.points });
+  let needsForecast = !resumed;
+  await writer
+    .write({
+      phase: mode === 'delete' ? 'deleting' : 'writing',
+      action: { verb: mode, ifNewer },
+      input: job.input,
+      plan: { ...job.plan, ttl },
+      from: resumed?.retired.bookmark,
+      ledger,
+      stopping: writer.release,
+      admitted(chunk, repeats) {
+        if (needsForecast) forecast(job, writer, chunk);
+        needsForecast = false;
+        keys.addRows(chunk);
+        note(chunk);
+        accounts.countDuplicates(repeats);
+      },
+    })
+    .catch((error) => {
+      run.summary.duplicateKeysIsLowerBound = true;
+      throw error;
+    })
+    .finally(timeline.stop);
+  writer.release();
+  accounts.countDuplicates(keys.scan());
+  checkpointing?.finish();
+}
+
+export function load(options: LoadOptions): Promise<Summary> {
+  return perform('load', options, {}, async (run) => {
+    if (run.settings.dryRun) await (await import('./check.js')).checkStages(run);
+    else await stages(run);
+  });
+}

@@ -1,0 +1,78 @@
+import { DdbloadError } from '../errors.js';
+import { UNITS } from '../item/row-index.js';
+import { Accounts } from '../job/accounts.js';
+import { guardAgainstDamage } from '../job/guard.js';
+import { openSendingJob } from '../job/job.js';
+import { boostTargets } from '../job/outlook.js';
+import { readThrough } from '../job/passes.js';
+import { Reader } from '../job/reader.js';
+import { perform, type Run } from '../job/run.js';
+import { Writer } from '../job/writer.js';
+import type { SyncOptions } from '../options/public.js';
+import type { Chunk } from '../pipeline/chunk.js';
+import type { SyncSummary } from '../summary.js';
+import { Deletion } from '../sync/deletion.js';
+import { Differences } from '../sync/differences.js';
+import { count } from '../text.js';
+
+async function stages(run: Run<SyncSummary>): Promise<void> {
+  const { settings, summary } = run;
+  const job = await openSendingJob(run, { input: settings.input!, rereads: true });
+  const deletion = settings.deleteMissing ? new Deletion(job) : undefined;
+  await guardAgainstDamage(job);
+
+  const accounts = new Accounts(job);
+  const differences = new Differences(job, accounts, deletion);
+  await differences.readInput();
+  if ((settings.expectRows ?? differences.rows) !== differences.rows) {
+    const problem = `The input has ${count(differences.rows)} rows, not the ${count(settings.expectRows!)} of --expect-rows`;
+    throw new DdbloadError('limit', `${problem}, so nothing was changed.`);
+  }
+  const reader = new Reader(job);
+  await differences.readTable(reader);
+  const { lastRows, toWrite, added, method, hasUnreadableKey } = differences;
+  Object.assign(summary, {
+    added,
+    changed: toWrite.size - added,
+    unchanged: lastRows.size - toWrite.size,
+    readBy: method,
+  });
+  if (deletion && hasUnreadableKey)
+    run.notify('Nothing is deleted: the key of a rejected row cannot be read, so any item may be that row.');
+  const deletes = deletion && !hasUnreadableKey ? deletion.missing.size : 0;
+  if (settings.dryRun) summary.deleted = deletes;
+  if (deletes > 0) deletion!.refuseTooMany();
+
+  const ledger = accounts.ledger();
+  function sift(chunk: Chunk, at: number) {
+    if (toWrite.has(chunk, at)) return undefined;
+    if (!lastRows.has(chunk, at)) return 'superseded';
+    // Rewriting an unchanged item would cost the table, but not its indexes.
+    summary.wcuSaved += chunk.index[at + UNITS]!;
+    return 'skipped';
+  }
+  if (settings.dryRun) {
+    const settle = (chunk: Chunk) => {
+      for (let at = 0; at < chunk.index.length; at += chunk.stride)
+        ledger.settle(chunk, at, sift(chunk, at) ?? 'skipped');
+    };
+    return readThrough(job, job.plan, settle, ledger);
+  }
+  const writer = new Writer(job);
+  if (settings.boost && toWrite.size + deletes > 0) await writer.boost(boostTargets(job, settings.boost));
+  await writer.announce('Writing the differences to');
+  await writer.write({
+    phase: 'writing',
+    action: { verb: 'put' },
+    input: job.input,
+    plan: job.plan,
+    ledger,
+    sift,
+    stopping: writer.release,
+  });
+  if (deletes > 0) await deletion!.run(reader, writer, summary);
+}
+
+export function sync(options: SyncOptions): Promise<SyncSummary> {
+  return perform('sync', options, { added: 0, changed: 0, unchanged: 0, deleted: 0, wcuSaved: 0 }, stages);
+}

@@ -1,0 +1,103 @@
+// The run's table and the ways to reach it. This is where the SDK comes in, so it is loaded after the workers start.
+import { DescribeTimeToLiveCommand } from '@aws-sdk/client-dynamodb';
+import type { CapacityContext } from '../capacity/context.js';
+import { type Connection, connect } from '../dynamodb/connection.js';
+import { describeTable, placeOf } from '../dynamodb/describe.js';
+import type { Table } from '../dynamodb/table.js';
+import type { TableSpec } from '../dynamodb/table-spec.js';
+import { flagOf } from '../options/catalog.js';
+import type { WorkerPool } from '../pipeline/pool.js';
+import { pricesFor } from '../prices.js';
+import { Channel } from '../send/channel.js';
+import { type Endpoint, watchEndpoint } from '../send/endpoint.js';
+import { openStateStore, type StateStore } from '../state/store.js';
+import { shellWord } from '../text.js';
+import type { Run } from './run.js';
+
+const GIVE_UP_MS = 300_000;
+
+export class Target {
+  readonly #latestEndpoint: () => Endpoint;
+  #endpoint: Endpoint | undefined;
+  #store: Promise<StateStore> | undefined;
+
+  private constructor(
+    private readonly run: Run,
+    readonly connection: Connection,
+  ) {
+    this.#latestEndpoint = watchEndpoint(connection);
+  }
+
+  static async open(run: Run): Promise<Target> {
+    const connection = await connect(run.settings);
+    run.defer(() => connection.close());
+    if (connection.embedded) run.summary.simulated = true;
+    return new Target(run, connection);
+  }
+
+  get #reference(): string {
+    return this.run.settings.table!;
+  }
+
+  /** The region, or the endpoint if that is not AWS's own. */
+  get place(): string {
+    const origin = this.#endpoint?.origin ?? '';
+    return this.connection.embedded || /\.(amazonaws\.com|api\.aws)\b|^$/.test(origin)
+      ? placeOf(this.connection)
+      : origin;
+  }
+
+  async describe(): Promise<Table> {
+    const table = await describeTable(this.connection, this.#reference);
+    this.#endpoint ??= this.#latestEndpoint();
+    return table;
+  }
+
+  async ensure(spec: TableSpec): Promise<{ table: Table; created: boolean }> {
+    const { ensureTable } = await import('../dynamodb/create-table.js');
+    const ensured = await ensureTable(this.connection, this.#reference, spec, this.run.notify, this.run.signal);
+    this.#endpoint ??= this.#latestEndpoint();
+    return ensured;
+  }
+
+  /** Undefined also when the question may not be asked. */
+  async ttlAttribute(): Promise<string | undefined> {
+    const asked = this.connection.client.send(new DescribeTimeToLiveCommand({ TableName: this.#reference }));
+    const description = (await asked.catch(() => undefined))?.TimeToLiveDescription;
+    return description?.TimeToLiveStatus?.startsWith('ENABL') ? description.AttributeName : undefined;
+  }
+
+  channel(pool: WorkerPool, table: Table): Channel {
+    return new Channel(pool, this.connection, this.#endpoint!, table, this.run.settings.giveUpAfter ?? GIVE_UP_MS);
+  }
+
+  store(): Promise<StateStore> {
+    this.#store ??= openStateStore(this.run.settings.stateDir, this.run.aws);
+    return this.#store;
+  }
+
+  async capacityContext(table: Table): Promise<CapacityContext> {
+    const { connection, run } = this;
+    const { profile, endpointUrl, localDir, stateDir, prices } = run.settings;
+    const where = {
+      table: this.#reference,
+      region: connection.embedded ? undefined : connection.region,
+      profile,
+      endpointUrl,
+      localDir,
+      stateDir,
+    };
+    const flags = Object.entries(where).flatMap(([name, value]) =>
+      value ? `${flagOf(name)} ${shellWord(value)}` : [],
+    );
+    const restoreCommand = `ddbload restore ${flags.join(' ')}`;
+    return {
+      connection,
+      table,
+      store: await this.store(),
+      notify: run.notify,
+      prices: pricesFor(table, prices),
+      restoreCommand,
+    };
+  }
+}

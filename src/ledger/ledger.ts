@@ -1,0 +1,191 @@
+import type { Reject } from '../encode/encoder.js';
+import { DdbloadError } from '../errors.js';
+import { recordCount } from '../input/chunker.js';
+import { type Bookmark, newBookmark } from '../input/input.js';
+import type { RejectCode } from '../item/row-error.js';
+import type { Chunk } from '../pipeline/chunk.js';
+import { count } from '../text.js';
+import { isPassed, type Limit } from './limit.js';
+import type { RejectsFile } from './rejects.js';
+
+/** `read` is always the sum of the other five. */
+export interface RowCounts {
+  read: number;
+  written: number;
+  /** Never sent, because a later row had their key. */
+  superseded: number;
+  /** Needed no write. */
+  skipped: number;
+  rejected: number;
+  unsent: number;
+}
+
+/** Everything before the low-water mark, all of which is settled. */
+export interface Retired {
+  bookmark: Bookmark;
+  rows: number;
+  rejected: number;
+}
+
+export const nothingRetired = (): Retired => ({ bookmark: newBookmark(), rows: 0, rejected: 0 });
+
+export interface LedgerOptions {
+  rejects?: RejectsFile;
+  maxErrors?: Limit;
+  /** What an earlier run had done. */
+  retired?: Retired;
+  /** An earlier pass has listed the rows that cannot be encoded. */
+  isRereading?: boolean;
+}
+
+interface Entry {
+  chunk: Chunk;
+  /** Not yet written to the rejects file. */
+  faults: (Reject & { counts: boolean })[];
+  // How much of the chunk is behind the mark.
+  records: number;
+  rows: number;
+  skipped: number;
+}
+
+/** Accounts for every row, and moves the low-water mark. Rejects are written as the mark passes them, so in order and once. */
+export class Ledger {
+  /** What the chunks in the window weigh. */
+  heldBytes = 0;
+  /** Of the whole input; unknown for a stream. */
+  shareRead: number | undefined;
+  readonly #entries = new Map<Chunk, Entry>();
+  #read: number;
+  #written = 0;
+  #superseded = 0;
+  #skipped: number;
+  #rejected: number;
+  readonly #retired: Retired;
+
+  constructor(private readonly options: LedgerOptions = {}) {
+    const { retired = nothingRetired() } = options;
+    this.#retired = structuredClone(retired);
+    this.#read = retired.rows;
+    this.#rejected = retired.rejected;
+    this.#skipped = retired.rows - retired.rejected;
+  }
+
+  get counts(): RowCounts {
+    const settled = {
+      written: this.#written,
+      superseded: this.#superseded,
+      skipped: this.#skipped,
+      rejected: this.#rejected,
+    };
+    return {
+      read: this.#read,
+      ...settled,
+      unsent: Object.values(settled).reduce((left, rows) => left - rows, this.#read),
+    };
+  }
+
+  admit(chunk: Chunk): void {
+    const { rejects, skipped } = chunk.outcome;
+    skipped.sort((a, b) => a - b);
+    this.#entries.set(chunk, {
+      chunk,
+      faults: (this.options.isRereading ? [] : rejects).map((reject) => ({ ...reject, counts: true })),
+      records: 0,
+      rows: 0,
+      skipped: 0,
+    });
+    this.heldBytes += chunk.weight;
+    this.shareRead = chunk.raw.shareRead;
+    this.#read += chunk.rows + rejects.length + skipped.length;
+    this.#rejected += rejects.length;
+    this.#skipped += skipped.length;
+  }
+
+  settle(chunk: Chunk, at: number, outcome: 'written' | 'superseded' | 'skipped' | 'rejected'): void {
+    chunk.settled[at / chunk.stride] = 1;
+    chunk.unsettled--;
+    if (outcome === 'written') this.#written++;
+    else if (outcome === 'skipped') this.#skipped++;
+    else if (outcome === 'superseded') this.#superseded++;
+    else this.#rejected++;
+  }
+
+  reject(chunk: Chunk, at: number, code: RejectCode, reason: string): void {
+    this.#entries.get(chunk)!.faults.push({ record: chunk.recordOf(at), code, reason, counts: true });
+    this.settle(chunk, at, 'rejected');
+  }
+
+  /** Lists a row in the rejects file without counting it as rejected. */
+  note(chunk: Chunk, at: number, code: RejectCode, reason: string): void {
+    this.#entries.get(chunk)!.faults.push({ record: chunk.recordOf(at), code, reason, counts: false });
+  }
+
+  /** Frees the finished chunks at the front of the window. Throws once there are too many rejects. */
+  retire(): void {
+    if (isPassed(this.options.maxErrors, this.#rejected, this.#read, this.shareRead)) this.#tooManyErrors();
+    for (const entry of this.#entries.values()) {
+      if (entry.chunk.unsettled > 0) return;
+      this.#advance(entry, recordCount(entry.chunk.raw));
+      this.#entries.delete(entry.chunk);
+      this.heldBytes -= entry.chunk.weight;
+      entry.chunk.release();
+    }
+  }
+
+  /** Once all is read, a limit given as a share is exact. */
+  finish(): void {
+    this.shareRead = 1;
+    this.retire();
+  }
+
+  #tooManyErrors(): never {
+    throw new DdbloadError(
+      'limit',
+      `Stopped after ${count(this.#rejected)} rejected rows. Fix the cause, or raise --max-errors.`,
+    );
+  }
+
+  /** Moves the mark to the first record with a row that is not settled, and returns what lies behind it. */
+  mark(): Retired {
+    for (const entry of this.#entries.values()) {
+      const { chunk } = entry;
+      const row = chunk.settled.indexOf(0, entry.rows);
+      this.#advance(entry, row < 0 ? recordCount(chunk.raw) : chunk.recordOf(row * chunk.stride));
+      if (row >= 0) break;
+    }
+    return structuredClone(this.#retired);
+  }
+
+  #advance(entry: Entry, records: number): void {
+    const { chunk } = entry;
+    const retired = this.#retired;
+    if (records === entry.records) return;
+    // First, since it can fail: the mark must never pass a reject that is not on disk.
+    const rejected = this.#writeFaults(entry, records);
+    const before = entry.rows + entry.skipped;
+    while (entry.rows < chunk.rows && chunk.recordOf(entry.rows * chunk.stride) < records) entry.rows++;
+    while (chunk.outcome.skipped[entry.skipped]! < records) entry.skipped++;
+    const unencoded = chunk.outcome.rejects.filter(({ record }) => record >= entry.records && record < records).length;
+    retired.rows += entry.rows + entry.skipped - before + unencoded;
+    retired.rejected += rejected;
+    const { group, source, from } = chunk.raw;
+    const positions = group === retired.bookmark.group ? retired.bookmark.positions : {};
+    positions[source] = { ...from, skip: records };
+    retired.bookmark = { group, positions, records: retired.bookmark.records + records - entry.records };
+    entry.records = records;
+  }
+
+  /** Returns how many of them count as rejected. */
+  #writeFaults(entry: Entry, beforeRecord: number): number {
+    const due = entry.faults.filter(({ record }) => record < beforeRecord).sort((a, b) => a.record - b.record);
+    if (due.length === 0) return 0;
+    this.options.rejects?.write(entry.chunk.raw, due);
+    entry.faults = entry.faults.filter(({ record }) => record >= beforeRecord);
+    return due.filter(({ counts }) => counts).length;
+  }
+
+  /** When a run stops early: writes the rejects beyond the mark too. A resumed run cuts them off and finds them again. */
+  flush(): void {
+    for (const entry of this.#entries.values()) this.#writeFaults(entry, Number.POSITIVE_INFINITY);
+  }
+}

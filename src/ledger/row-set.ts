@@ -1,0 +1,41 @@
+import type { Chunk } from '../pipeline/chunk.js';
+import { ORDINAL, SOURCE } from './key-index.js';
+
+/** A set of rows, at a bit each, that carries from one pass over the input to the next. */
+export class RowSet {
+  size = 0;
+  readonly #bySource: Uint8Array[] = [];
+
+  /** `ordinal` counts the valid rows of the source. */
+  add(source: number, ordinal: number): void {
+    const byte = ordinal >>> 3;
+    let bits = this.#bySource[source];
+    if (!bits || byte >= bits.length) {
+      const larger = new Uint8Array(2 * byte + 1);
+      larger.set(bits ?? []);
+      bits = this.#bySource[source] = larger;
+    }
+    bits[byte]! |= 1 << (ordinal & 7);
+    this.size++;
+  }
+
+  addEntry(entries: Int32Array, at: number): void {
+    this.add(entries[at + SOURCE]!, entries[at + ORDINAL]!);
+  }
+
+  addAllBut(rows: RowSet, exceptions: RowSet): void {
+    rows.#bySource.forEach((bits, source) => {
+      for (let ordinal = 0; ordinal < bits.length * 8; ordinal++) {
+        if (rows.#holds(source, ordinal) && !exceptions.#holds(source, ordinal)) this.add(source, ordinal);
+      }
+    });
+  }
+
+  has(chunk: Chunk, at: number): boolean {
+    return this.#holds(chunk.raw.source, chunk.ordinalOf(at));
+  }
+
+  #holds(source: number, ordinal: number): boolean {
+    return ((this.#bySource[source]?.[ordinal >>> 3] ?? 0) & (1 << (ordinal & 7))) !== 0;
+  }
+}

@@ -1,0 +1,76 @@
+import { closeSync, openSync, readSync, rmSync, writeFileSync } from 'node:fs';
+import { type Scratch, scratchFailure } from '../state/scratch.js';
+
+/** Sorts records into buckets in bounded memory: a bucket's full blocks go to one temporary file. */
+export class Spill {
+  /** One block for each bucket. */
+  readonly memory: Buffer;
+  readonly #used: Int32Array;
+  /** For each bucket, the offset and the length of each of its blocks on disk. */
+  readonly #blocks: number[][];
+  #file: number | undefined;
+  #fileBytes = 0;
+
+  constructor(
+    readonly buckets: number,
+    private readonly blockBytes: number,
+    private readonly scratch: Scratch,
+  ) {
+    this.memory = Buffer.allocUnsafeSlow(buckets * blockBytes);
+    this.#used = new Int32Array(buckets);
+    this.#blocks = Array.from({ length: buckets }, () => []);
+  }
+
+  /** Returns where in `memory` to put a record, which must fit a block. */
+  reserve(bucket: number, bytes: number): number {
+    if (this.#used[bucket]! + bytes > this.blockBytes) {
+      this.#write(bucket, this.#held(bucket));
+      this.#used[bucket] = 0;
+    }
+    this.#used[bucket]! += bytes;
+    return bucket * this.blockBytes + this.#used[bucket]! - bytes;
+  }
+
+  /** For a record of any size. One larger than a block may overtake earlier ones. */
+  append(bucket: number, bytes: number, fill: (target: Buffer, offset: number) => void): void {
+    const target = bytes > this.blockBytes ? Buffer.allocUnsafe(bytes) : this.memory;
+    fill(target, target === this.memory ? this.reserve(bucket, bytes) : 0);
+    if (target !== this.memory) this.#write(bucket, target);
+  }
+
+  #held(bucket: number): Buffer {
+    return this.memory.subarray(bucket * this.blockBytes, bucket * this.blockBytes + this.#used[bucket]!);
+  }
+
+  #write(bucket: number, block: Buffer): void {
+    try {
+      if (this.#file === undefined) {
+        const path = this.scratch.path('spill');
+        this.#file = openSync(path, 'w+');
+        // With no name, the file is freed however the process ends.
+        rmSync(path);
+      }
+      writeFileSync(this.#file, block);
+    } catch (error) {
+      throw scratchFailure(error);
+    }
+    this.#blocks[bucket]!.push(this.#fileBytes, block.length);
+    this.#fileBytes += block.length;
+  }
+
+  /** A bucket's records in the order they came, in a buffer of their own. */
+  read(bucket: number): Buffer {
+    const blocks = this.#blocks[bucket]!;
+    const held = this.#held(bucket);
+    const all = Buffer.allocUnsafeSlow(blocks.reduce((sum, value, i) => sum + (i % 2) * value, held.length));
+    let end = 0;
+    for (let i = 0; i < blocks.length; i += 2) end += readSync(this.#file!, all, end, blocks[i + 1]!, blocks[i]!);
+    held.copy(all, end);
+    return all;
+  }
+
+  close(): void {
+    if (this.#file !== undefined) closeSync(this.#file);
+    this.#file = undefined;
+  }
+}

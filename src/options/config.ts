@@ -1,0 +1,31 @@
+import { readFileSync } from 'node:fs';
+import { dirname, isAbsolute, join } from 'node:path';
+import { DdbloadError, messageOf } from '../errors.js';
+
+const PATH_FIELDS = ['input', 'like', 'transform', 'rejects', 'deletedFile', 'report', 'out', 'stateDir', 'localDir'];
+
+/** A nightly job runs from wherever its scheduler likes, so paths count from the file. */
+function besideFile(file: string, value: unknown): unknown {
+  if (Array.isArray(value)) return value.map((each) => besideFile(file, each));
+  const isRelative = typeof value === 'string' && !/^(-?$|s3:\/\/)/.test(value) && !isAbsolute(value);
+  return isRelative ? join(dirname(file), value) : value;
+}
+
+/** The file's fields by their camelCase names. A field may also be spelled as its flag is, without the dashes. */
+export function readConfig(file: string): Map<string, { field: string; value: unknown }> {
+  let fields: unknown;
+  try {
+    fields = JSON.parse(new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(file)));
+  } catch (error) {
+    throw new DdbloadError('usage', `Cannot read the config file ${file} as JSON: ${messageOf(error)}`);
+  }
+  if (typeof fields !== 'object' || fields === null || Array.isArray(fields)) {
+    throw new DdbloadError('usage', `${file} must hold one JSON object, such as {"table": "orders"}.`);
+  }
+  return new Map(
+    Object.entries(fields).map(([field, value]) => {
+      const name = field.replace(/-(\w)/g, (_, letter) => letter.toUpperCase());
+      return [name, { field, value: PATH_FIELDS.includes(name) ? besideFile(file, value) : value }];
+    }),
+  );
+}

@@ -1,0 +1,57 @@
+// Which options need, or rule out, which others.
+import { DdbloadError } from '../errors.js';
+import { type CommandName, flagOf, type OptionName, takesInput } from './catalog.js';
+import type { Settings } from './settings.js';
+
+const AWS_TARGET: OptionName[] = ['endpointUrl', 'profile'];
+
+const REQUIRED: Partial<Record<CommandName, OptionName[]>> = {
+  boost: ['wcu', 'for'],
+  bench: ['steps'],
+  convert: ['out'],
+};
+
+const NEEDS: [OptionName[], anyOf: OptionName[]][] = [
+  [['gsi', 'lsi', 'rcu', 'tag'], ['key']],
+  [['maxDeletes', 'scope', 'deletedFile'], ['deleteMissing']],
+  [['shardBy'], ['shard']],
+];
+
+const CONFLICTS: [OptionName, OptionName[], reason: string][] = [
+  ['local', ['localDir', ...AWS_TARGET], 'choose one place for the table'],
+  ['localDir', AWS_TARGET, 'choose one place for the table'],
+  ['boost', ['finishIn'], '--finish-in chooses the boost itself'],
+  ['shard', ['boost', 'finishIn'], 'run ddbload boost before the job and ddbload restore after it'],
+  ['deleteMissing', ['limit'], 'every row not read would count as missing'],
+];
+
+export function checkCombination(command: CommandName, settings: Settings): void {
+  const has = (name: OptionName) => settings[name] !== undefined && settings[name] !== false;
+  const refuse = (message: string) => {
+    throw new DdbloadError('usage', message);
+  };
+  const worksOffline = command === 'check' || command === 'convert';
+  if (takesInput(command) && !settings.input)
+    refuse('Name the input: a file, a folder, a glob, s3://... or - for standard input.');
+  if (!has('table') && !(has('key') && (worksOffline || has('dryRun')))) {
+    refuse(`Name the table with --table${worksOffline ? ', or describe it with --key' : ''}.`);
+  }
+  for (const name of REQUIRED[command] ?? []) if (!has(name)) refuse(`${command} needs ${flagOf(name)}.`);
+  for (const [names, anyOf] of NEEDS) {
+    const name = names.find(has);
+    if (name && !anyOf.some(has)) refuse(`${flagOf(name)} needs ${anyOf.map(flagOf).join(' or ')}.`);
+  }
+  for (const [name, others, reason] of CONFLICTS) {
+    const other = others.find(has);
+    if (has(name) && other) refuse(`${flagOf(name)} cannot go with ${flagOf(other)}: ${reason}.`);
+  }
+  if (command !== 'boost' && has('wcu') && !has('key'))
+    refuse('--wcu describes a new table, with --key. To raise a table, use --boost.');
+  if (!worksOffline && has('key') && !has('createTable') && !has('local') && !has('dryRun')) {
+    refuse('--key describes a new table. Add --create-table, or leave it out to use the keys that the table has.');
+  }
+  if (settings.mode === 'insert' && has('ifNewer'))
+    refuse('--mode insert never overwrites, so --if-newer has no meaning with it.');
+  if (command === 'sync' && (settings.mode ?? 'put') !== 'put')
+    refuse('sync writes whole items, so its only --mode is put.');
+}

@@ -1,0 +1,158 @@
+// Reads an option's value, given as text or as itself. An error's message continues the option's name.
+import type { Shard } from '../encode/plan.js';
+import { TYPES } from '../item/value-writer.js';
+import type { Limit } from '../ledger/limit.js';
+import type { Prices } from '../prices.js';
+import type { Rate } from '../schedule/budgets.js';
+import type { ColumnType } from '../shape/shaping.js';
+import { parseTemplate, type Template } from '../shape/template-syntax.js';
+
+export type Parse<T> = (value: unknown) => T;
+
+function expected(what: string, value: unknown): never {
+  throw new Error(`must be ${what}, not ${typeof value === 'string' ? JSON.stringify(value) : String(value)}`);
+}
+
+export const flag: Parse<boolean> = (value) => (typeof value === 'boolean' ? value : expected('true or false', value));
+export const text: Parse<string> = (value) =>
+  typeof value === 'string' && value !== '' ? value : expected('text', value);
+
+export const oneOf =
+  <T extends string>(...choices: readonly T[]): Parse<T> =>
+  (value) =>
+    choices.find((choice) => choice === value) ?? expected(`one of ${choices.join(' ')}`, value);
+
+const numberIn = (value: unknown) =>
+  typeof value === 'number' || (typeof value === 'string' && /^\d*\.?\d+$/.test(value)) ? Number(value) : Number.NaN;
+
+export const whole =
+  (least: number, most = Number.MAX_SAFE_INTEGER): Parse<number> =>
+  (value) => {
+    const number = numberIn(value);
+    if (Number.isInteger(number) && number >= least && number <= most) return number;
+    return expected(
+      `a whole number ${most === Number.MAX_SAFE_INTEGER ? `of at least ${least}` : `from ${least} to ${most}`}`,
+      value,
+    );
+  };
+
+const shareIn = (value: unknown) =>
+  typeof value === 'string' && value.endsWith('%') ? numberIn(value.slice(0, -1)) / 100 : Number.NaN;
+
+export const share: Parse<number> = (value) =>
+  shareIn(value) > 0 && shareIn(value) <= 1 ? shareIn(value) : expected('a percentage such as 1%', value);
+
+export const limit: Parse<Limit> = (value) => {
+  if (shareIn(value) <= 1) return { share: shareIn(value) };
+  return Number.isInteger(numberIn(value)) && numberIn(value) >= 0
+    ? { count: numberIn(value) }
+    : expected('a count, or a percentage such as 1%', value);
+};
+
+export const rate: Parse<Rate> = (value) => {
+  if (value === 'unlimited') return value;
+  if (shareIn(value) > 0) return { share: shareIn(value) };
+  return numberIn(value) > 0
+    ? { units: numberIn(value) }
+    : expected('units a second, a percentage such as 50%, or unlimited', value);
+};
+
+const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
+const SPAN = /(\d*\.?\d+)(ms|[smhd])/g;
+
+export const milliseconds: Parse<number> = (value) => {
+  const spans = typeof value === 'string' && value.replace(SPAN, '') === '' ? [...value.matchAll(SPAN)] : [];
+  const total = spans.reduce((sum, [, amount, unit]) => sum + Number(amount) * UNIT_MS[unit!]!, 0);
+  return total > 0 ? total : expected('a time with its unit, such as 90s, 30m or 2h', value);
+};
+
+/** Each value as it stands. */
+export const texts: Parse<string[]> = (value) =>
+  [value].flat().map((each) => (typeof each === 'string' ? each : expected('text', each)));
+
+/** Commas separate names, but for those written `\,`. */
+export const names: Parse<string[]> = (value) =>
+  texts(value)
+    .flatMap((each) => each.split(/(?<!\\),/))
+    .map((name) => text(name.trim().replaceAll('\\,', ',')));
+
+const pairsOf =
+  (split: Parse<string[]>, example: string): Parse<[string, unknown][]> =>
+  (value) => {
+    const isRecord = typeof value === 'object' && value !== null && !Array.isArray(value);
+    const pairs = isRecord
+      ? Object.entries(value)
+      : split(value).map((pair): [string, unknown] => {
+          const [, name, given] = /^(.+?)=(.*)$/s.exec(pair) ?? expected(`like ${example}`, pair);
+          return [name!, given];
+        });
+    const repeated = pairs.find(([name], i) => pairs.findIndex(([other]) => other === name) !== i);
+    if (repeated) throw new Error(`names ${JSON.stringify(repeated[0])} twice`);
+    return pairs;
+  };
+
+const mapOf =
+  <T>(parse: Parse<T>, example: string): Parse<Map<string, T>> =>
+  (value) =>
+    new Map(pairsOf(names, example)(value).map(([name, given]) => [name, parse(given)]));
+
+const columnType = oneOf<ColumnType>(...TYPES, 'JSON');
+
+export const types = mapOf((given) => columnType(typeof given === 'string' ? given.toUpperCase() : given), 'qty=N');
+export const renames = mapOf(text, 'old=new');
+export const indexCapacities = mapOf(whole(0), 'byCity=500');
+
+export const templates: Parse<Template[]> = (value) =>
+  pairsOf(texts, "'SK=ORDER#{id}'")(value).map(([target, template]) => parseTemplate(target, text(template)));
+
+export const tags: Parse<string[]> = (value) => pairsOf(texts, 'team=data')(value).map((pair) => pair.join('='));
+
+const priceName = oneOf<keyof Prices>('wcuHour', 'millionWrites', 'importGb', 'bulkPutGb');
+const price: Parse<number> = (value) =>
+  numberIn(value) >= 0 ? numberIn(value) : expected('an amount of dollars', value);
+
+export const prices: Parse<Partial<Prices>> = (value) =>
+  Object.fromEntries([...mapOf(price, 'wcuHour=0.00074')(value)].map(([name, amount]) => [priceName(name), amount]));
+
+export const steps: Parse<number[]> = (value) => {
+  const given = [value].flat().flatMap((each) => (typeof each === 'string' ? names(each) : [each]));
+  return given.length > 0
+    ? [...new Set(given.map(whole(1)))].sort((a, b) => a - b)
+    : expected('a list such as 500,1000', value);
+};
+
+const DELIMITER_NAMES = new Map([
+  ['tab', '\t'],
+  ['\\t', '\t'],
+]);
+
+export const delimiter: Parse<number> = (value) => {
+  const character = DELIMITER_NAMES.get(text(value)) ?? text(value);
+  const isUsable = Buffer.byteLength(character) === 1 && !'"\r\n\\'.includes(character);
+  return isUsable ? character.charCodeAt(0) : expected('one ASCII character, or tab', value);
+};
+
+export const encoding: Parse<string> = (value) => {
+  try {
+    return new TextDecoder(text(value)).encoding;
+  } catch {
+    return expected('the name of an encoding, such as windows-1252 or utf-16le', value);
+  }
+};
+
+export const url: Parse<string> = (value) =>
+  /^https?:\/\//.test(text(value)) && URL.canParse(text(value))
+    ? text(value)
+    : expected('a URL such as http://localhost:8000', value);
+
+const INDEX_VARIABLES = ['JOB_COMPLETION_INDEX', 'AWS_BATCH_JOB_ARRAY_INDEX'];
+
+export const shard: Parse<Shard> = (value) => {
+  const [, which, of] = /^(\d+|auto)\/(\d+)$/.exec(text(value)) ?? expected('like 0/4 or auto/4', value);
+  const index = which === 'auto' ? INDEX_VARIABLES.map((name) => process.env[name]).find(Boolean) : which;
+  if (index === undefined) throw new Error(`auto needs ${INDEX_VARIABLES.join(' or ')} to be set`);
+  const count = Number(of);
+  return /^\d+$/.test(index) && Number(index) < count
+    ? { index: Number(index), count }
+    : expected(`an index below ${count}, counted from 0`, index);
+};

@@ -1,0 +1,41 @@
+import { EncodedRows, type SharedRows } from '../encode/encoded-rows.js';
+import type { Outcome } from '../encode/encoder.js';
+import type { RawChunk } from '../input/input.js';
+import { RECORD } from '../item/row-index.js';
+
+/** About what the scheduler's own record of a row takes. */
+const ROW_OVERHEAD_BYTES = 100;
+const LEAST_WEIGHT_BYTES = 1 << 14;
+
+/** A chunk's encoded rows, with the source bytes that they came from. Both live until every row is settled. */
+export class Chunk extends EncodedRows {
+  /** Its share of the window, in bytes. */
+  readonly weight: number;
+  /** By row: whether it is settled. */
+  readonly settled: Uint8Array;
+  unsettled: number;
+  /** How many of its source's valid rows come before it. */
+  firstOrdinal = 0;
+
+  constructor(
+    shared: SharedRows,
+    readonly raw: RawChunk,
+    readonly outcome: Outcome,
+    usedBytes: number,
+    /** Hands its memory back. */
+    readonly release: () => void,
+  ) {
+    super(shared);
+    this.weight = Math.max(LEAST_WEIGHT_BYTES, raw.bytes.length + usedBytes + this.rows * ROW_OVERHEAD_BYTES);
+    this.settled = new Uint8Array(this.rows);
+    this.unsettled = this.rows;
+  }
+
+  recordOf(at: number): number {
+    return this.index[at + RECORD]!;
+  }
+
+  ordinalOf(at: number): number {
+    return this.firstOrdinal + at / this.stride;
+  }
+}

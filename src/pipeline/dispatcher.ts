@@ -1,0 +1,203 @@
+import type { Ledger } from '../ledger/ledger.js';
+import type { Limiter } from '../schedule/limiter.js';
+import { type Answer, type Batch, type Policy, Scheduler } from '../schedule/scheduler.js';
+import type { Action, Result } from '../send/action.js';
+import type { Channel } from '../send/channel.js';
+import type { Reply } from '../send/task.js';
+import { orAbort, untilAborted } from './abortable.js';
+import type { Chunk } from './chunk.js';
+import type { Meter } from './meter.js';
+
+export interface Sending {
+  action: Action;
+  policy: Policy;
+  channel: Channel;
+  limiter: Limiter;
+  ledger: Ledger;
+  meter: Meter;
+  /** Whether the user's --rate, rather than the capacity, sets a budget's ceiling. */
+  isCapped(budget: number): boolean;
+  /** Settles a row at once instead of sending it. */
+  sift?(chunk: Chunk, at: number): 'skipped' | 'superseded' | undefined;
+  /** Each row compared: the stored item's text where that differs, and undefined where there is no item. */
+  compared?(chunk: Chunk, at: number, isSame: boolean, stored: string | undefined): void;
+  /** Called after each chunk is admitted, with a lower bound on the repeated keys. It may throw. */
+  admitted?(chunk: Chunk, repeats: number): void;
+  /** Called as soon as the sending must stop early, before the requests in flight have settled. */
+  stopping?(): void;
+  /** Bounds the window in rows as well as in bytes. */
+  maxRows?: number;
+}
+
+const WINDOW_BYTES = 64 << 20;
+/** Batches that are ready together share a task, which saves messages; a hung one delays its siblings' results. */
+const REQUESTS_PER_TASK = { batched: 8, single: 32 };
+const HOLDS = { 'hot keys': 'hot keys', 'in flight': 'latency', rows: 'input' };
+
+/** Joins the scheduler to the clock, the workers and the ledger for one pass. */
+export class Dispatcher {
+  readonly #scheduler: Scheduler<Chunk>;
+  readonly #stop = new AbortController();
+  #timer: NodeJS.Timeout | undefined;
+  #wake: (() => void) | undefined;
+  /** After a hurried stop, replies that still arrive must not change the counts. */
+  #isOver = false;
+  /** The reply being settled. */
+  #reply: Reply<Result> | undefined;
+
+  constructor(private readonly sending: Sending) {
+    const { policy, limiter, ledger } = sending;
+    this.#scheduler = new Scheduler<Chunk>(policy, limiter, {
+      done: ({ chunk, at }, place) => this.#done(chunk, at, place),
+      superseded: ({ chunk, at }) => ledger.settle(chunk, at, 'superseded'),
+      refused: ({ chunk, at }, reason) => ledger.reject(chunk, at, 'service', `DynamoDB refused it: ${reason}`),
+    });
+  }
+
+  /** On `signal` or a failure it stops sending, waits for what is in flight unless `hurry` fires, and throws. */
+  async run(chunks: AsyncIterable<Chunk>, signal: AbortSignal, hurry: AbortSignal): Promise<void> {
+    const scheduler = this.#scheduler;
+    const stop = this.#stop.signal;
+    const interrupt = () => this.#halt(signal.reason);
+    if (signal.aborted) interrupt();
+    signal.addEventListener('abort', interrupt);
+    try {
+      // The rows before a break in the input are good, and may not be readable a second time.
+      const broken = await this.#feed(chunks).then(
+        () => undefined,
+        (error) => ({ error }),
+      );
+      scheduler.isInputPaused = true;
+      this.#pump();
+      await this.#until(() => scheduler.unsettled === 0, stop);
+      stop.throwIfAborted();
+      if (broken) throw broken.error;
+    } catch (error) {
+      this.#halt(error);
+      await this.#until(() => scheduler.inFlight === 0, hurry).catch(() => {});
+      throw error;
+    } finally {
+      signal.removeEventListener('abort', interrupt);
+      clearTimeout(this.#timer);
+      this.#isOver = true;
+      this.sending.meter.holds(undefined, performance.now());
+    }
+  }
+
+  async #feed(chunks: AsyncIterable<Chunk>): Promise<void> {
+    const scheduler = this.#scheduler;
+    const { ledger, maxRows = Number.POSITIVE_INFINITY } = this.sending;
+    const isFull = () => ledger.heldBytes >= WINDOW_BYTES || scheduler.unsettled >= maxRows;
+    for await (const chunk of untilAborted(chunks, this.#stop.signal)) {
+      this.#guarded(() => this.#admit(chunk));
+      scheduler.isInputPaused = isFull() || chunk.raw.shareRead === 1;
+      this.#pump();
+      await this.#until(() => !isFull() && scheduler.wantsRows, this.#stop.signal);
+      scheduler.isInputPaused = false;
+    }
+  }
+
+  #admit(chunk: Chunk): void {
+    const { ledger, sift, admitted } = this.sending;
+    ledger.admit(chunk);
+    for (let at = 0; at < chunk.index.length; at += chunk.stride) {
+      const outcome = sift?.(chunk, at);
+      if (outcome) ledger.settle(chunk, at, outcome);
+      else this.#scheduler.admit(chunk, at);
+    }
+    admitted?.(chunk, this.#scheduler.repeats);
+    ledger.retire();
+  }
+
+  async #until(condition: () => boolean, signal: AbortSignal): Promise<void> {
+    while (!condition()) {
+      await orAbort(
+        new Promise<void>((resolve) => {
+          this.#wake = () => condition() && resolve();
+        }),
+        signal,
+      );
+    }
+    this.#wake = undefined;
+  }
+
+  #halt(error: unknown): void {
+    if (this.#stop.signal.aborted) return;
+    this.#stop.abort(error);
+    this.sending.stopping?.();
+  }
+
+  #guarded(step: () => void): void {
+    try {
+      step();
+    } catch (error) {
+      this.#halt(error);
+    }
+  }
+
+  #pump(): void {
+    if (!this.#stop.signal.aborted) this.#sendReady();
+    this.#wake?.();
+  }
+
+  #sendReady(): void {
+    const scheduler = this.#scheduler;
+    const { policy, limiter, meter, isCapped } = this.sending;
+    const now = performance.now();
+    const perTask = policy.batchRows === 1 ? REQUESTS_PER_TASK.single : REQUESTS_PER_TASK.batched;
+    const ready: Batch<Chunk>[] = [];
+    for (let batch = scheduler.next(now); batch; batch = scheduler.next(now)) ready.push(batch);
+    for (let first = 0; first < ready.length; first += perTask) this.#send(ready.slice(first, first + perTask));
+
+    const { hold, waitMs } = scheduler;
+    const { budget, throttled } = limiter.binding;
+    if (hold === 'budget') meter.holds(!throttled && isCapped(budget) ? '--rate' : budget, now);
+    else meter.holds(HOLDS[hold === 'rows' && scheduler.isInputPaused ? 'in flight' : hold], now);
+    clearTimeout(this.#timer);
+    // A long wait is cut short, since a raise may land meanwhile.
+    if (waitMs < Number.POSITIVE_INFINITY)
+      this.#timer = setTimeout(() => this.#pump(), Math.ceil(Math.min(waitMs, 200)));
+  }
+
+  async #send(batches: Batch<Chunk>[]): Promise<void> {
+    const { channel, action, ledger } = this.sending;
+    const replies = await channel.send(
+      action,
+      batches.map(({ leaders }) => leaders.map((leader) => leader.sending)),
+    );
+    if (this.#isOver) return;
+    const now = performance.now();
+    for (const [i, reply] of replies.entries()) {
+      const batch = batches[i]!;
+      this.#reply = reply;
+      this.#guarded(() => {
+        this.#scheduler.report(batch, this.#answerTo(batch, reply), now);
+        channel.review(reply, action, now);
+      });
+    }
+    this.#guarded(() => ledger.retire());
+    this.#pump();
+  }
+
+  #answerTo({ leaders: { length } }: Batch<Chunk>, reply: Reply<Result>): Answer {
+    const { meter, channel } = this.sending;
+    const { latencyMs, failure } = reply;
+    if (!failure || failure.kind === 'condition') {
+      const { billed, unprocessed = [] } = reply.failure ? ({} as Partial<Result>) : reply.value;
+      meter.answered(length, unprocessed.length, latencyMs, billed);
+      return { kind: 'done', latencyMs, billed, unprocessed };
+    }
+    if (failure.kind === 'refused') return { kind: 'refused', latencyMs, reason: failure.message };
+    if (failure.kind !== 'throttled') return { kind: 'failed' };
+    meter.answered(length, length, latencyMs);
+    return { kind: 'throttled', latencyMs, budget: channel.budgetNamedBy(failure) };
+  }
+
+  #done(chunk: Chunk, at: number, place: number): void {
+    const { ledger, compared } = this.sending;
+    const reply = this.#reply!;
+    const differing = reply.failure ? undefined : reply.value.differing;
+    if (differing) compared?.(chunk, at, !differing.has(place), differing.get(place));
+    ledger.settle(chunk, at, reply.failure || differing ? 'skipped' : 'written');
+  }
+}

@@ -1,0 +1,78 @@
+import { availableParallelism } from 'node:os';
+import { Piscina } from 'piscina';
+import type * as tasks from '../../workers/tasks.js';
+import { DdbloadError, type ErrorCode, messageOf } from '../errors.js';
+
+type Tasks = typeof tasks;
+type TaskName = keyof Tasks;
+type Argument<Name extends TaskName> = Parameters<Tasks[Name]>[0];
+type Returned<Name extends TaskName> = Awaited<ReturnType<Tasks[Name]>>;
+
+/** Each worker costs about 60 MB, and past this many the main thread is the limit. */
+const MAX_DEFAULT_WORKERS = 6;
+/** Below this many stored bytes, a second worker takes longer to warm up than it saves. */
+const SMALL_INPUT_BYTES = 2 << 20;
+/** A crash takes the worker's other tasks with it, so an innocent task may fail more than once. */
+const ATTEMPTS = 5;
+
+export function defaultWorkers(inputBytes: number): number {
+  return inputBytes < SMALL_INPUT_BYTES ? 1 : Math.min(availableParallelism(), MAX_DEFAULT_WORKERS);
+}
+
+export class WorkerPool {
+  readonly #piscina: Piscina;
+  #isClosed = false;
+
+  constructor(readonly size: number) {
+    this.#piscina = new Piscina({
+      filename: new URL('../../workers/tasks.js', import.meta.url).href,
+      minThreads: size,
+      maxThreads: size,
+      // Callers bound their own tasks, most of which only wait for the network.
+      concurrentTasksPerWorker: 4096,
+      // The default blocks an idle worker's event loop, and its sockets with it.
+      atomics: 'disabled',
+      recordTiming: false,
+      // The host's flags, such as --input-type, need not suit a worker.
+      execArgv: [],
+    });
+    // A worker that dies while idle is replaced. Unheard, the event would end the process with capacity still raised.
+    this.#piscina.on('error', () => {});
+  }
+
+  run<Name extends TaskName>(name: Name, argument: Argument<Name>): Promise<Returned<Name>> {
+    return this.#piscina.run(argument, { name });
+  }
+
+  /** For tasks that do nothing outside the worker, and so can simply be run again after a crash. */
+  async runSurely<Name extends TaskName>(
+    name: Name,
+    argument: Argument<Name>,
+    code: ErrorCode,
+  ): Promise<Returned<Name>> {
+    for (let attempt = 1; ; attempt++) {
+      try {
+        return await this.run(name, argument);
+      } catch (error) {
+        // An error keeps its stack, though not its class, on the way out of a worker.
+        if (error instanceof Error && error.stack?.startsWith('DdbloadError'))
+          throw new DdbloadError(code, error.message);
+        if (attempt === ATTEMPTS || this.#isClosed) {
+          throw new DdbloadError('internal', `A worker failed ${attempt} times on the same rows: ${messageOf(error)}`, {
+            cause: error,
+          });
+        }
+      }
+    }
+  }
+
+  /** Gives each worker a head start. A failure shows again in its first real task. */
+  prepareToSend(): void {
+    for (let i = 0; i < this.size; i++) this.run('prepareToSend', null).catch(() => {});
+  }
+
+  close(): Promise<void> {
+    this.#isClosed = true;
+    return this.#piscina.destroy();
+  }
+}

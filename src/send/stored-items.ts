@@ -1,0 +1,96 @@
+// Items that the service sends back go through the item writer too, which gives them the digests of the rows they match.
+import type { KeyAttribute } from '../dynamodb/table.js';
+import type { EncodedRows } from '../encode/encoded-rows.js';
+import { sameDigest } from '../item/digest.js';
+import { fingerprintInto } from '../item/fingerprint.js';
+import { ItemWriter } from '../item/item-writer.js';
+import { JsonCursor } from '../item/json-cursor.js';
+import { writeTypedItem } from '../item/json-values.js';
+import { END, FINGERPRINT, KEY, START } from '../item/row-index.js';
+
+export interface RowRef {
+  rows: EncodedRows;
+  at: number;
+}
+
+export class StoredItems {
+  #items: ItemWriter;
+  readonly #json = new JsonCursor();
+
+  constructor(private readonly key: KeyAttribute[]) {
+    this.#items = this.#newWriter();
+  }
+
+  #newWriter(): ItemWriter {
+    return new ItemWriter({ key: this.key, indexes: [] }, Number.POSITIVE_INFINITY);
+  }
+
+  get items(): ItemWriter {
+    return this.#items;
+  }
+
+  /**
+   * Parses an answer. The items in the array under `name` (directly, or below a table's name) go to `visit`, each by
+   * its place in `items.index`; the rest is returned.
+   */
+  read<Rest>(body: Buffer, name: string, visit: (at: number) => void): Rest {
+    const json = this.#json.reset(body, 0, body.length);
+    const rest: Record<string, unknown> = {};
+    let found = false;
+    if (this.#items.isCrowded) this.#items = this.#newWriter();
+    for (let more = json.enterObject(); more; more = json.moreEntries()) {
+      const entry = json.name().toString();
+      if (entry === name) this.#visitAll(visit);
+      else rest[entry] = JSON.parse(json.raw());
+      found ||= entry === name;
+    }
+    if (!found) throw new Error(`an answer has no ${name}`);
+    return rest as Rest;
+  }
+
+  #visitAll(visit: (at: number) => void): void {
+    const json = this.#json;
+    const items = this.#items;
+    if (json.peek() === 'object') {
+      for (let more = json.enterObject(); more; more = json.moreEntries()) {
+        json.name();
+        this.#visitAll(visit);
+      }
+      return;
+    }
+    for (let more = json.enterArray(); more; more = json.moreElements()) {
+      items.clear();
+      const at = writeTypedItem(items, json);
+      fingerprintInto(items.index, at + FINGERPRINT, items.values.out, items.index[at + START]!);
+      visit(at);
+    }
+  }
+
+  text(at: number): string {
+    const { index, values } = this.#items;
+    return values.out.bytes.toString('utf8', index[at + START], index[at + END]);
+  }
+
+  /** The place in the batch of the row with that item's key. */
+  placeOf(at: number, batch: RowRef[]): number {
+    const { index } = this.#items;
+    for (let place = 0; place < batch.length; place++) {
+      const row = batch[place]!;
+      if (sameDigest(row.rows.index, row.at + KEY, index, at + KEY)) return place;
+    }
+    throw new Error('an answer names an item that was not asked for');
+  }
+
+  /** Unprocessed items come back in any order and spelling, so they are matched by what their keys mean. */
+  placesOf(itemsOrKeys: unknown[], batch: RowRef[]): number[] {
+    const places: number[] = [];
+    this.read(Buffer.from(JSON.stringify({ items: itemsOrKeys })), 'items', (at) =>
+      places.push(this.placeOf(at, batch)),
+    );
+    return places;
+  }
+
+  isSame(at: number, { rows, at: rowAt }: RowRef): boolean {
+    return sameDigest(rows.index, rowAt + FINGERPRINT, this.#items.index, at + FINGERPRINT);
+  }
+}

@@ -1,0 +1,107 @@
+// What commands report: while they run, and when they end.
+import type { RestoreOutcome } from './capacity/context.js';
+import type { TtlCounts, TypeCounts } from './encode/findings.js';
+import type { ErrorCode } from './errors.js';
+import type { WireItem } from './item/marshal.js';
+import type { RowCounts } from './ledger/ledger.js';
+import type { RejectedRow } from './ledger/rejects.js';
+import type { BenchStep, HotKey, Plan, SizeBucket } from './report/data.js';
+
+export type Status = 'complete' | 'rejects' | 'refused' | 'failed' | 'interrupted';
+
+/** A figure for the table, with its local indexes, and one for each global index. */
+export interface Units {
+  table: number;
+  indexes: Record<string, number>;
+}
+
+export interface Progress {
+  phase: 'reading' | 'scanning' | 'comparing' | 'writing' | 'deleting';
+  rows: RowCounts;
+  /** Of this phase, from 0 to 1. Unknown for a stream. */
+  share?: number;
+  rowsPerSecond: number;
+  /** Of the table: write units, or read units while scanning and comparing. */
+  unitsPerSecond?: number;
+  throttledShare?: number;
+  secondsLeft?: number;
+  bottleneck?: string;
+}
+
+export interface Summary {
+  status: Status;
+  rows: RowCounts;
+  /** Valid rows whose key an earlier row had. */
+  duplicateKeys: number;
+  /** Set after a resume. */
+  duplicateKeysIsLowerBound?: true;
+  /** Write units as DynamoDB billed them; from `check`, the prediction for an empty table. */
+  wcu: Units;
+  /** Read units, from `verify` and `sync`. */
+  rcu?: number;
+  seconds: number;
+  /** What the sending waited for most: `table`, `index NAME`, `hot keys`, `--rate`, `latency`, `input` or `CPU`. */
+  bottleneck?: string;
+  throttledShare?: number;
+  /** The figures come from the embedded table. */
+  simulated?: true;
+  /** The list of rejects, the files of rejected rows in their own format, and the first few of this run. */
+  rejects?: { file: string; rows: string[]; examples: RejectedRow[] };
+  /** Set when capacity was raised or restored. */
+  capacity?: RestoreOutcome;
+  /** A checkpoint is there for `resume`. */
+  resumable?: true;
+  error?: { code: ErrorCode; message: string };
+}
+
+export interface CheckSummary extends Summary {
+  samples: WireItem[];
+  attributes: Record<string, TypeCounts>;
+  sizes: { meanBytes: number; largestBytes: number; justOverStep: number; buckets: SizeBucket[] };
+  hotKeys: HotKey[];
+  /** The hottest partition key needs this long at any capacity. */
+  floorSeconds: number;
+  ttl?: TtlCounts & { attribute: string };
+  plans: Plan[];
+  pricesAsOf: string;
+  /** With `finishIn`: the write capacity that meets it. */
+  neededWcu?: Units;
+}
+
+export interface VerifySummary extends Summary {
+  /** Keys read back. */
+  verified: number;
+  missing: number;
+  different: number;
+}
+
+export interface SyncSummary extends Summary {
+  added: number;
+  changed: number;
+  unchanged: number;
+  deleted: number;
+  /** The write units of a full reload, less those of the rows that differ. */
+  wcuSaved: number;
+  readBy?: 'Scan' | 'BatchGetItem';
+  /** Holds the deleted items, for `load` to put back. */
+  deletedFile?: string;
+}
+
+export interface BenchSummary extends Summary {
+  steps: BenchStep[];
+  recommendation?: string;
+}
+
+export interface ConvertSummary extends Summary {
+  parts: string[];
+  /** The AWS CLI commands that can come next. */
+  next: string[];
+}
+
+/** `byBudget` is in the order of the table's capacities. */
+export function toUnits(capacities: { index?: string }[], byBudget: number[]): Units {
+  const indexes = capacities.flatMap(({ index }, budget) =>
+    index === undefined ? [] : [[index, byBudget[budget] ?? 0] as const],
+  );
+  return { table: byBudget[0] ?? 0, indexes: Object.fromEntries(indexes) };
+}

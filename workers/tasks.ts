@@ -1,0 +1,22 @@
+// The pool's entry point: each export is a task. What a run never asks for is never loaded.
+import type { ParquetGroup } from '../src/input/parquet/open.js';
+import type { ScanTask, SendTask } from '../src/send/task.js';
+
+export { encode } from '../src/encode/task.js';
+
+let network: Promise<typeof import('../src/send/task.js')> | undefined;
+
+function loadNetwork() {
+  network ??= import('../src/send/task.js');
+  return network;
+}
+
+/** Loads the HTTP client while the main thread is loading the SDK. */
+export async function prepareToSend(_: null): Promise<void> {
+  await Promise.all([loadNetwork(), import('undici')]);
+}
+
+export const send = async (task: SendTask) => (await loadNetwork()).send(task);
+export const scan = async (task: ScanTask) => (await loadNetwork()).scan(task);
+export const decodeParquet = async (group: ParquetGroup) =>
+  (await import('../src/input/parquet/decode.js')).decodeGroup(group);
