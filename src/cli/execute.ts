@@ -71,7 +71,9 @@ export async function execute({ command, options: given }: Invocation, words: st
     onNotice: (message) => terminal.say(message),
     onProgress: quiet ? undefined : (progress) => terminal.show(progress),
   };
-  const run = { load, check, verify, sync, boost, restore, bench, convert }[command] as (options: RunOptions) => Promise<Summary>;
+  const run = { load, check, verify, sync, boost, restore, bench, convert }[command] as (
+    options: RunOptions,
+  ) => Promise<Summary>;
   const summary = await run({ ...options, ...controls }).catch((error) => {
     if (error instanceof DdbloadError && error.summary) return error.summary;
     throw error;

@@ -1,0 +1,159 @@
+// npm run bench -- [SCENARIO|speed|small|capacity]... [--runs N] [--alone] [--loader 'NAME=COMMAND {file}']...
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { cpus, tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { parseArgs } from 'node:util';
+import { count } from '../src/text.js';
+import { selfSigned } from '../test/support/certificate.js';
+import { generate } from './files.js';
+import { type Measurement, measure } from './measure.js';
+import { CAPACITY, type Scenario, SMALL, SPEED, script } from './scenarios.js';
+
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: {
+    runs: { type: 'string', default: '1' },
+    alone: { type: 'boolean' },
+    loader: { type: 'string', multiple: true, default: [] },
+    keep: { type: 'string' },
+  },
+});
+const dir = values.keep ?? mkdtempSync(join(tmpdir(), 'ddbload-bench-'));
+const node = process.execPath;
+const CLI = script('../../bin/ddbload.js');
+const SMALL_RUNS = 9;
+
+const chosen = (group: string, scenarios: Scenario[]) =>
+  scenarios.filter(({ name }) => positionals.length === 0 || positionals.includes(group) || positionals.includes(name));
+const printRow = (...cells: string[]) => console.log(`| ${cells.join(' | ')} |`);
+const printHeading = (...cells: string[]) =>
+  console.log(`\n| ${cells.join(' | ')} |\n|${' --- |'.repeat(cells.length)}`);
+
+/** The run with the median time. */
+async function median(runs: number, run: () => Promise<Measurement>): Promise<Measurement> {
+  const results = [];
+  for (let i = 0; i < runs; i++) results.push(await run());
+  return results.sort((a, b) => a.seconds - b.seconds)[runs >> 1]!;
+}
+
+/** A loader that skips work must not win. */
+function checkArrivals({ name, rows, command, usual }: Scenario, loader: string, { table, stdout }: Measurement): void {
+  const { rows: counts = { superseded: 0 } } = loader === 'ddbload' && stdout ? JSON.parse(stdout) : {};
+  const isOffline = loader === 'ddbload' && (command === 'check' || command === 'convert');
+  const readsAll = usual === 'verify' || (loader === 'ddbload' && command === 'sync');
+  const done = isOffline ? counts.read : readsAll ? Math.min(rows, table.read) : table.written + counts.superseded;
+  if (done !== rows) throw new Error(`${name}: ${loader} accounted for ${done} of ${rows} rows`);
+}
+
+/** ddbload first, then the usual script, then any others. */
+async function race(scenario: Scenario, runs: number): Promise<[string, Measurement][]> {
+  const { command = 'load', options = [], via, library, usual = 'put', table, latencyMs, https } = scenario;
+  const path = via === 'objects' ? `objects:${scenario.rows}` : await generate(dir, scenario);
+  const input = via === 'stdin' ? '-' : path;
+  const tls = https ? selfSigned() : undefined;
+  if (tls) writeFileSync(join(dir, 'cert.pem'), tls.cert);
+  const out = join(dir, 'converted');
+  const loaders: [string, string[]][] = [
+    [
+      'ddbload',
+      library
+        ? [node, script('library.js'), input]
+        : [
+            node,
+            CLI,
+            command,
+            input,
+            '-t',
+            'orders',
+            '--json',
+            ...options,
+            ...(command === 'convert' ? ['--out', out] : []),
+          ],
+    ],
+    ['usual script', [node, script('usual.js'), input, usual]],
+    ...values.loader.map((given): [string, string[]] => {
+      const [, name, line] = /^(.+?)=(.+)$/.exec(given)!;
+      return [name!, ['sh', '-c', `exec ${line!.replaceAll('{file}', input)}`]];
+    }),
+  ];
+  const results: [string, Measurement][] = [];
+  for (const [loader, words] of loaders.slice(0, values.alone ? 1 : undefined)) {
+    const result = await median(runs, async () => {
+      rmSync(out, { recursive: true, force: true });
+      const measured = await measure(words, { dir, table, latencyMs, tls, stdin: via === 'stdin' ? path : undefined });
+      checkArrivals(scenario, loader, measured);
+      return measured;
+    });
+    results.push([loader, result]);
+  }
+  return results;
+}
+
+async function speed(scenarios: Scenario[]): Promise<void> {
+  printHeading('Scenario', 'Loader', 'Rows/s', 'CPU s', 'Main thread µs/row', 'Peak MB', 'ddbload is');
+  for (const scenario of scenarios) {
+    const results = await race(scenario, Number(values.runs));
+    const [, own] = results[0]!;
+    for (const [loader, { seconds, cpuSeconds, mainThreadSeconds, peakMb }] of results) {
+      const figures = [
+        count(scenario.rows / seconds),
+        cpuSeconds.toFixed(1),
+        ((mainThreadSeconds / scenario.rows) * 1e6).toFixed(2),
+        count(peakMb),
+      ];
+      printRow(scenario.name, loader, ...figures, loader === 'ddbload' ? '' : `${(seconds / own.seconds).toFixed(1)}x`);
+    }
+    if (scenario.command !== 'sync') continue;
+    const { wcu, rcu, wcuSaved } = JSON.parse(own.stdout);
+    console.log(
+      `sync used ${count(wcu.table)} write and ${count(rcu)} read units; a reload uses ${count(wcu.table + wcuSaved)} write units.`,
+    );
+  }
+}
+
+async function small(scenarios: Scenario[]): Promise<void> {
+  const print = (name: string, own: Measurement, other: Measurement) =>
+    printRow(
+      name,
+      count(own.seconds * 1000),
+      count(other.seconds * 1000),
+      `${(own.seconds / other.seconds).toFixed(2)}x`,
+    );
+  printHeading('Scenario', 'ddbload ms', 'Baseline ms', 'Time taken');
+  for (const scenario of scenarios) {
+    const results = (await race(scenario, SMALL_RUNS)).map(([, result]) => result);
+    print(scenario.name, results[0]!, results[1] ?? results[0]!);
+  }
+  const time = (...args: string[]) => median(SMALL_RUNS, () => measure([node, ...args], { dir }));
+  print('--help, beside bare Node', await time(CLI, '--help'), await time('-e', '0'));
+}
+
+async function capacity(scenarios: Scenario[]): Promise<void> {
+  printHeading('Scenario (simulated)', 'Loader', 'Seconds writing', 'Capacity used', 'Items throttled');
+  for (const scenario of scenarios) {
+    for (const [loader, { table }] of await race(scenario, 1)) {
+      const seconds = (table.lastWriteAt - table.firstWriteAt) / 1000;
+      const throttled = table.throttled / (table.throttled + table.written);
+      printRow(
+        scenario.name,
+        loader,
+        seconds.toFixed(1),
+        `${(table.busiestShare(seconds) * 100).toFixed(1)}%`,
+        `${(throttled * 100).toFixed(1)}%`,
+      );
+    }
+  }
+}
+
+try {
+  console.log(`Node ${process.version}, ${cpus().length} cores of ${cpus()[0]?.model}, shared with the table.`);
+  for (const [report, scenarios] of [
+    [speed, SPEED],
+    [small, SMALL],
+    [capacity, CAPACITY],
+  ] as const) {
+    if (chosen(report.name, scenarios).length > 0) await report(chosen(report.name, scenarios));
+  }
+} finally {
+  if (!values.keep) rmSync(dir, { recursive: true, force: true });
+}

@@ -1,0 +1,147 @@
+// The table that benchmarks write to. It counts the items that arrive, and keeps none.
+import type { TableDescription } from '@aws-sdk/client-dynamodb';
+import { toTable } from '../src/dynamodb/table.js';
+import { parseTableSpec, type TableSpecOptions } from '../src/dynamodb/table-spec.js';
+import { ItemMeter } from '../src/item/measure.js';
+import { CapacityModel } from '../src/local/capacity-model.js';
+import { type Shape, toItem } from './rows.js';
+import { type Answer, response } from './server.js';
+
+export interface TableOptions extends TableSpecOptions {
+  /** With `wcu`, the table enforces its capacity, over this many partitions. */
+  partitions?: number;
+  /** What reads find: these rows, whose ids end in their numbers. */
+  holds?: { shape: Shape; rows: number };
+}
+
+const NAME = 'orders';
+const PUT = Buffer.from('"PutRequest"');
+const UNLIMITED = { ReadUnitsPerSecond: 1e7, WriteUnitsPerSecond: 1e7 };
+const PAGE_ITEMS = 5000;
+
+export class BenchTable {
+  written = 0;
+  read = 0;
+  throttled = 0;
+  firstWriteAt = 0;
+  lastWriteAt = 0;
+  readonly #budgets: number[];
+  /** Used, by budget. */
+  readonly #units: number[];
+  readonly #description: TableDescription;
+  readonly #limits: { model: CapacityModel; meter: ItemMeter } | undefined;
+  readonly #stored: string[];
+  /** The answers to 0 to 25 one-unit puts. */
+  readonly #accepted: Buffer[];
+
+  constructor({ partitions = 4096, holds, ...options }: TableOptions) {
+    const spec = parseTableSpec({ key: 'id:S', ...options });
+    const GlobalSecondaryIndexes = spec.GlobalSecondaryIndexes?.map((index) => ({
+      ...index,
+      WarmThroughput: UNLIMITED,
+    }));
+    this.#description = {
+      ...spec,
+      TableName: NAME,
+      TableArn: `arn:aws:dynamodb:us-east-1:111122223333:table/${NAME}`,
+      TableId: 'bench',
+      TableStatus: 'ACTIVE',
+      WarmThroughput: UNLIMITED,
+      GlobalSecondaryIndexes,
+    };
+    const table = toTable(this.#description, NAME);
+    this.#units = table.capacities.map(() => 0);
+    const budgets = table.capacities.map(({ wcu }) => wcu);
+    this.#budgets = budgets;
+    this.#limits = options.wcu
+      ? { model: new CapacityModel({ budgets, burstSeconds: 1, partitions }), meter: new ItemMeter(table) }
+      : undefined;
+    this.#stored = Array.from({ length: holds?.rows ?? 0 }, (_, i) => JSON.stringify(toItem(holds!.shape(i))));
+    this.#accepted = Array.from({ length: 26 }, (_, items) =>
+      response({ UnprocessedItems: {}, ConsumedCapacity: [this.#bill(budgets.map(() => items))] }),
+    );
+  }
+
+  /** The share of the fullest budget that was used. Its one second of burst can take this past 1. */
+  busiestShare(seconds: number): number {
+    return Math.max(...this.#units.map((units, budget) => units / seconds / this.#budgets[budget]!));
+  }
+
+  #bill([table, ...indexes]: number[]): object {
+    const named = this.#description.GlobalSecondaryIndexes?.map(({ IndexName }, i) => [
+      IndexName,
+      { CapacityUnits: indexes[i] },
+    ]);
+    return {
+      TableName: NAME,
+      CapacityUnits: table,
+      Table: { CapacityUnits: table },
+      GlobalSecondaryIndexes: named && Object.fromEntries(named),
+    };
+  }
+
+  readonly answer: Answer = (operation, body) => {
+    if (operation === 'BatchWriteItem') return this.#limits ? this.#limited(body) : this.#counted(body);
+    if (operation === 'DescribeTable') return response({ Table: this.#description });
+    if (operation === 'BatchGetItem') return this.#get(body);
+    if (operation === 'Scan') return this.#scan(body);
+    if (operation === 'PutItem' || operation === 'UpdateItem') this.written++;
+    return response('{}');
+  };
+
+  #counted(body: Buffer): Buffer {
+    let items = 0;
+    for (let at = body.indexOf(PUT); at >= 0; at = body.indexOf(PUT, at + PUT.length)) items++;
+    this.written += items;
+    return this.#accepted[items]!;
+  }
+
+  #limited(body: Buffer): Buffer {
+    const { model, meter } = this.#limits!;
+    const requests: { PutRequest: { Item: Record<string, unknown> } }[] = JSON.parse(body.toString()).RequestItems[
+      NAME
+    ];
+    const billed = this.#units.map(() => 0);
+    const now = performance.now();
+    const left = requests.filter(({ PutRequest }) => {
+      const { tableUnits, indexUnits, partitionHash } = meter.measure(PutRequest.Item)!;
+      const cost = [tableUnits, ...indexUnits];
+      if (model.admit(now, partitionHash, cost)) return true;
+      for (const [budget, units] of cost.entries()) billed[budget]! += units;
+      return false;
+    });
+    this.throttled += left.length;
+    if (left.length === requests.length)
+      return response({ __type: 'ProvisionedThroughputExceededException', message: 'Slow down' }, 400);
+    for (const [budget, units] of billed.entries()) this.#units[budget]! += units;
+    this.written += requests.length - left.length;
+    this.firstWriteAt ||= now;
+    this.lastWriteAt = now;
+    return response({
+      UnprocessedItems: left.length > 0 ? { [NAME]: left } : {},
+      ConsumedCapacity: [this.#bill(billed)],
+    });
+  }
+
+  #get(body: Buffer): Buffer {
+    const items = [...body.toString('latin1').matchAll(/-(\d+)"/g)].flatMap(([, i]) => this.#stored[Number(i)] ?? []);
+    this.read += items.length;
+    return response(
+      `{"Responses":{"${NAME}":[${items.join()}]},"UnprocessedKeys":{},"ConsumedCapacity":[{"CapacityUnits":${items.length}}]}`,
+    );
+  }
+
+  #scan(body: Buffer): Buffer {
+    const { Segment, TotalSegments, ExclusiveStartKey } = JSON.parse(body.toString());
+    const edge = (segment: number) => Math.floor((this.#stored.length * segment) / TotalSegments);
+    const first = ExclusiveStartKey ? Number(ExclusiveStartKey.id.S) : edge(Segment);
+    const end = Math.min(first + PAGE_ITEMS, edge(Segment + 1));
+    const items = this.#stored.slice(first, end).join();
+    this.read += end - first;
+    const more = end < edge(Segment + 1) ? `,"LastEvaluatedKey":{"id":{"S":"${end}"}}` : '';
+    // An item's stored size is about 60% of its JSON.
+    return response(
+      `{"Items":[${items}],"ConsumedCapacity":{"CapacityUnits":${Math.ceil((items.length * 0.6) / 4096)}}${more}}`,
+    );
+  }
+}

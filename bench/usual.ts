@@ -1,0 +1,98 @@
+// The baseline: the loader that a Node programmer writes by hand, with 32 requests in flight.
+// Usage: usual.js FILE|FOLDER|-|objects:N [put|update|insert|reshape|verify]
+import { createReadStream, readdirSync, readFileSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { createInterface } from 'node:readline';
+import { createGunzip } from 'node:zlib';
+import * as sdk from '@aws-sdk/client-dynamodb';
+import { parse } from 'csv-parse';
+import reshape from './reshape.js';
+import { type Row, toItem } from './rows.js';
+
+type Item = Record<string, sdk.AttributeValue>;
+
+const [input = '-', job = 'put'] = process.argv.slice(2);
+const client = new sdk.DynamoDBClient();
+const TableName = 'orders';
+const isCsv = input === '-' || input.includes('.csv');
+
+async function rowsOf(path: string): Promise<Iterable<Row | string> | AsyncIterable<Row | string>> {
+  if (path.startsWith('objects:')) return (await import('./objects.js')).objects(path);
+  if (path.endsWith('.json')) return JSON.parse(readFileSync(path, 'utf8'));
+  if (path.endsWith('.parquet')) {
+    const { asyncBufferFromFile, parquetReadObjects } = await import('hyparquet');
+    return parquetReadObjects({ file: await asyncBufferFromFile(path) });
+  }
+  const stored = path === '-' ? process.stdin : createReadStream(path);
+  const text = path.endsWith('.gz') ? stored.pipe(createGunzip()) : stored;
+  return isCsv ? text.pipe(parse({ columns: true })) : createInterface({ input: text });
+}
+
+function itemOf(record: Row | string): Item {
+  const row: Row = typeof record === 'string' ? JSON.parse(record) : record;
+  if (row.Item) return row.Item as Item;
+  const item = toItem(job === 'reshape' ? reshape(row) : row) as Item;
+  if (isCsv && row.qty) item.qty = { N: row.qty as string };
+  if (isCsv && row.price) item.price = { N: row.price as string };
+  if (isCsv && row.gift) item.gift = { BOOL: row.gift === 'true' };
+  return item;
+}
+
+async function put(items: Item[]): Promise<void> {
+  let requests: sdk.WriteRequest[] | undefined = items.map((Item) => ({ PutRequest: { Item } }));
+  for (let pause = 50; requests; pause = Math.min(2 * pause, 1000)) {
+    try {
+      const { UnprocessedItems }: sdk.BatchWriteItemOutput = await client.send(
+        new sdk.BatchWriteItemCommand({ RequestItems: { [TableName]: requests } }),
+      );
+      requests = UnprocessedItems?.[TableName];
+    } catch (error) {
+      if (!(error instanceof sdk.ProvisionedThroughputExceededException)) throw error;
+    }
+    if (requests) await new Promise((resolve) => setTimeout(resolve, pause));
+  }
+}
+
+function update([item]: Item[]): Promise<unknown> {
+  const { id, ...rest } = item!;
+  const names = Object.keys(rest);
+  return client.send(
+    new sdk.UpdateItemCommand({
+      TableName,
+      Key: { id: id! },
+      UpdateExpression: `SET ${names.map((_, i) => `#${i} = :${i}`).join()}`,
+      ConditionExpression: 'attribute_exists(id)',
+      ExpressionAttributeNames: Object.fromEntries(names.map((name, i) => [`#${i}`, name])),
+      ExpressionAttributeValues: Object.fromEntries(names.map((name, i) => [`:${i}`, rest[name]!])),
+    }),
+  );
+}
+
+const insert = ([Item]: Item[]) =>
+  client.send(new sdk.PutItemCommand({ TableName, Item, ConditionExpression: 'attribute_not_exists(id)' }));
+
+async function verify(items: Item[]): Promise<void> {
+  const RequestItems = { [TableName]: { ConsistentRead: true, Keys: items.map(({ id }) => ({ id: id! })) } };
+  const { Responses } = await client.send(new sdk.BatchGetItemCommand({ RequestItems }));
+  const stored = new Map(Responses![TableName]!.map((item) => [item.id!.S, JSON.stringify(item)]));
+  if (items.some((item) => stored.get(item.id!.S) !== JSON.stringify(item))) process.exitCode = 3;
+}
+
+const jobs: Record<string, [(items: Item[]) => Promise<unknown>, number]> = {
+  update: [update, 1],
+  insert: [insert, 1],
+  verify: [verify, 100],
+};
+const [send, batchSize] = jobs[job] ?? [put, 25];
+const isFolder = statSync(input, { throwIfNoEntry: false })?.isDirectory();
+const inFlight = new Set<Promise<unknown>>();
+let batch: Item[] = [];
+for (const path of isFolder ? readdirSync(input).map((name) => join(input, name)) : [input]) {
+  for await (const record of await rowsOf(path)) {
+    if (batch.push(itemOf(record)) < batchSize) continue;
+    const request: Promise<unknown> = send(batch).then(() => inFlight.delete(request));
+    batch = [];
+    if (inFlight.add(request).size >= 32) await Promise.race(inFlight);
+  }
+}
+await Promise.all([...inFlight, batch.length > 0 && send(batch)]);

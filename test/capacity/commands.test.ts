@@ -1,0 +1,119 @@
+// The capacity protocol as the command line and the library drive it.
+import { expect, test } from 'vitest';
+import { load as loadWithLibrary } from '../../dist/src/index.js';
+import { Cli, endedWith, toNdjson, until } from '../support/cli.js';
+import { ControlPlane } from '../support/control-plane.js';
+import { times } from '../support/random.js';
+import { scratch } from '../support/scratch.js';
+
+async function setUp(rows = times(20_000, (i) => ({ id: `k${i}`, ...(i % 2 && { city: 'Oslo' }) }))) {
+  const plane = await new ControlPlane({ wcu: 5, indexes: { city: 7, unused: 3 } }).listen();
+  const { dir, file } = scratch();
+  const input = file('in.ndjson', toNdjson(rows));
+  const cli = new Cli(dir, { AWS_ENDPOINT_URL: plane.url });
+  function expectRestored() {
+    expect([plane.table.wcu, plane.indexes.city!.wcu, plane.indexes.unused!.history, plane.tags.size]).toEqual([
+      5,
+      7,
+      [3],
+      0,
+    ]);
+    expect(plane.table.history.length).toBeGreaterThan(1);
+  }
+  const underWay = () => until(() => plane.written > 100);
+  return {
+    plane,
+    cli,
+    input,
+    dir,
+    expectRestored,
+    underWay,
+    load: (boost: number) => ['load', input, '-t', 'items', '--mode', 'put', '--boost', boost],
+  };
+}
+
+test('a load raises each index by what it needs, and restores', async () => {
+  const { plane, cli, load, expectRestored } = await setUp();
+  expect((await cli.run(load(20_000))).stderr).toMatch(/Raising .* an hour/);
+  expect(plane.indexes.city!.history[1]! / 10_000).toBeCloseTo(1, 1);
+  expect(plane.written).toBe(20_000);
+  expectRestored();
+});
+
+test.each([
+  ['SIGINT', 130],
+  ['SIGTERM', 143],
+  ['SIGHUP', 129],
+] as const)('%s restores', async (signal, exit) => {
+  const { cli, load, underWay, expectRestored } = await setUp();
+  const { child, ended } = cli.start(load(500));
+  await underWay();
+  child.kill(signal);
+  endedWith(await ended, exit);
+  expectRestored();
+});
+
+test('closed output pipes restore', async () => {
+  const { cli, load, expectRestored } = await setUp();
+  const { child, ended } = cli.start(load(20_000));
+  child.stdout.destroy();
+  child.stderr.destroy();
+  expect((await ended).code).toBe(0);
+  expectRestored();
+});
+
+test('an aborted library call restores, and so does one whose callback throws', async () => {
+  const { plane, input, dir, expectRestored } = await setUp();
+  const options = { input, table: 'items', endpointUrl: plane.url, mode: 'put', boost: 500, stateDir: dir } as const;
+  const stop = new AbortController();
+  expect((await loadWithLibrary({ ...options, signal: stop.signal, onProgress: () => stop.abort() })).status).toBe(
+    'interrupted',
+  );
+  expectRestored();
+  const onProgress = () => {
+    throw new Error('my mistake');
+  };
+  await expect(loadWithLibrary({ ...options, onProgress })).rejects.toThrow('my mistake');
+  expectRestored();
+});
+
+test('capacity that stays raised wins over every other exit code; a plain load then reports it', async () => {
+  const { plane, cli, input, load, underWay, expectRestored } = await setUp();
+  const { child, ended } = cli.start(load(500));
+  await underWay();
+  plane.denied = ['UpdateTable'];
+  child.kill('SIGTERM');
+  expect(endedWith(await ended, 4).stderr).toMatch(/\$\d.*ddbload restore --table items --region us-east-1/);
+  plane.denied = [];
+  expect((await cli.run(['load', input, '-t', 'items', '--mode', 'put', '--limit', 1])).stderr).toMatch(
+    /An earlier run left items raised/,
+  );
+  await cli.run(['restore', '-t', 'items']);
+  expectRestored();
+});
+
+test('a typo spends no decrease', async () => {
+  const { plane, cli, load } = await setUp();
+  await cli.run([...load(500), '--types', 'ctiy=S'], { exit: 2 });
+  expect(plane.count('UpdateTable')).toBe(0);
+});
+
+test('boost holds until restore, which cron leaves alone', async () => {
+  const { plane, cli, expectRestored } = await setUp();
+  await cli.run(['boost', 900, '-t', 'items', '--for', '2h', '--index', 'city=400,unused=0']);
+  await cli.run(['restore', '-t', 'items', '--if-expired']);
+  expect([plane.table.wcu, plane.indexes.city!.wcu]).toEqual([900, 400]);
+  await cli.run(['restore', '-t', 'items']);
+  expectRestored();
+});
+
+test('an index that the sample missed is raised once it holds the load back', async () => {
+  const { dir } = scratch();
+  const rows = times(3000, (i) => ({ id: `k${i}`, ...(i >= 300 && { city: 'Oslo' }) }));
+  const local = ['--local', '--key', 'id:S', '--wcu', 5, '--gsi', 'byCity=city:S', '--boost', 1500];
+  const { summary } = await new Cli(dir).run(['load', '-', '-t', 'items', ...local], { stdin: toNdjson(rows) });
+  expect(summary.capacity!.restored).toMatchObject([
+    { from: 1500, to: 5 },
+    { index: 'byCity', to: 5 },
+  ]);
+});

@@ -1,0 +1,94 @@
+// verify and sync.
+import { expect, test } from 'vitest';
+import { readLines, toCsv, toNdjson } from '../support/cli.js';
+import { database } from '../support/database.js';
+import { Faulty } from '../support/faulty.js';
+import { times } from '../support/random.js';
+
+const products = (count: number) => times(count, (i) => ({ id: `k${i}`, price: i, sizes: new Set(['l', 'm']) }));
+const feedOf = (rows: { id: string; price: unknown }[]) =>
+  toCsv(rows.map(({ id, price }) => ({ sizes: '{m,l}', price: `${price}.0`, id })));
+const TYPES = ['--types', 'price=N,sizes=SS'];
+
+test('verify compares by meaning, heeds the last row, and lists each difference with its line', async () => {
+  const { cli, file, table, seed } = await database();
+  const rows = products(1500);
+  await seed([...rows.slice(1, 1498), { ...rows[1498], price: '1498' }, { ...rows[1499], extra: true }]);
+  const verify = ['verify', file('in.csv', feedOf([{ id: 'k5', price: -1 }, ...rows])), '-t', table, ...TYPES];
+  const { summary } = await cli.run(verify, { exit: 3 });
+  expect(summary).toMatchObject({ verified: 1500, missing: 1, different: 2, rows: { superseded: 1, rejected: 0 } });
+  expect(readLines(summary.rejects!.file)).toMatchObject([
+    { line: 3, code: 'missing' },
+    { line: 1501, reason: '"price": the input has {"N":"1498"}, the table {"S":"1498"}' },
+    { line: 1502, reason: expect.stringContaining('"extra": the input has nothing') },
+  ]);
+  await cli.run(['load', summary.rejects!.rows[0]!, '-t', table, ...TYPES, '--mode', 'put']);
+  const { verified } = (await cli.run([...verify, '--sample', '10%'])).summary;
+  expect(Math.abs(verified - 150)).toBeLessThan(50);
+  await cli.run(verify);
+});
+
+test.each([
+  ['Scan', 0],
+  ['BatchGetItem', 1e12],
+])('sync by %s writes only what differs', async (readBy, size) => {
+  const { cli, file, url, table, seed, expectItems } = await database();
+  const front = await new Faulty(url).listen();
+  front.describe = (description) => Object.assign(description, { TableSizeBytes: size });
+  front.chances = { error: 0.1 };
+  const rows = products(1500);
+  await seed(rows);
+  const changed = (some: typeof rows) => some.map((row) => ({ ...row, price: -1 }));
+  const feed = [...changed(rows.slice(0, 10)), ...rows, ...changed(rows.slice(10, 30)), { ...rows[0]!, id: 'new' }];
+  const sync = ['sync', file('feed.csv', feedOf(feed)), '-t', table, ...TYPES, '--endpoint-url', front.url];
+  const counts = { added: 1, changed: 20, unchanged: 1480, wcuSaved: 1480, readBy };
+  expect((await cli.run([...sync, '--dry-run'])).summary).toMatchObject(counts);
+  expect(front.written).toBe(0);
+  expect((await cli.run(sync)).summary).toMatchObject({ ...counts, rows: { written: 21, superseded: 30 } });
+  expect(front.written).toBe(21);
+  await expectItems(feed);
+});
+
+test('--delete-missing keeps to its scope, and saves what it deletes', async () => {
+  const { cli, file, table, seed, expectItems } = await database({ key: 'pk:S,sk:S' });
+  const mine = times(300, (i) => ({ pk: `PRODUCT#${i}`, sk: 'INFO', ...(i % 2 && { n: i }) }));
+  const others = [
+    { pk: 'PRODUCT#1', sk: 'REVIEW#1' },
+    { pk: 'USER#1', sk: 'INFO' },
+  ];
+  await seed([...mine, ...others]);
+  const sync = ['sync', file('feed.ndjson', toNdjson(mine.slice(3))), '-t', table, '--delete-missing'];
+  expect((await cli.run(sync, { exit: 2 })).stderr).toMatch(/--scope/);
+  await cli.run([...sync, '--scope', ''], { exit: 2 });
+  const { summary } = await cli.run([...sync, '--scope', 'PRODUCT#', '--scope', 'sk=INFO']);
+  expect(summary.deleted).toBe(3);
+  await expectItems([...mine.slice(3), ...others]);
+  await cli.run(['load', summary.deletedFile!, '-t', table]);
+  await expectItems([...mine, ...others]);
+});
+
+test('--delete-missing deletes nothing when it has cause to doubt the input', async () => {
+  const { cli, file, table, seed, expectItems } = await database();
+  const rows = products(300);
+  await seed(rows);
+  const sync = (input: string, ...more: (string | number)[]) => [
+    'sync',
+    input,
+    '-t',
+    table,
+    ...TYPES,
+    '--delete-missing',
+    ...more,
+  ];
+  const short = feedOf(rows.slice(1));
+  await cli.run(sync(file('a.csv', feedOf(rows.slice(4)))), { exit: 1 });
+  await cli.run(sync(file('b.csv', '')), { exit: 1 });
+  await cli.run(sync(file('c.csv', short), '--expect-rows', 300), { exit: 1 });
+  await cli.run(sync(file('d.csv', short), '--limit', 299), { exit: 2 });
+  await cli.run(sync('-'), { exit: 2, stdin: short });
+  await cli.run(sync(file('e.csv', `${short}"{m,l}",n/a,k0\n`)), { exit: 3 });
+  expect((await cli.run(sync(file('f.csv', `${short}ragged\n`)), { exit: 3 })).stderr).toMatch(/Nothing is deleted/);
+  await expectItems(rows);
+  await cli.run(sync('-', '--expect-rows', 299), { stdin: short });
+  await expectItems(rows.slice(1));
+});

@@ -1,0 +1,54 @@
+import { expect, test } from 'vitest';
+import type { Table } from '../../src/dynamodb/table.js';
+import { parseTableSpec, plannedTable } from '../../src/dynamodb/table-spec.js';
+import { type Allowance, readBudget, writeBudgets } from '../../src/schedule/budgets.js';
+
+const UNLIMITED = Number.POSITIVE_INFINITY;
+
+function table(wcu: number | undefined, changes: Partial<Table> = {}, maxWrites?: number): Table {
+  const planned = plannedTable('t', parseTableSpec({ key: 'id:S', wcu, rcu: wcu }));
+  return { ...planned, capacities: [{ ...planned.capacities[0], maxWrites }], ...changes };
+}
+
+const ceiling = (atStart: Table, more: Partial<Allowance> = {}, now = atStart) =>
+  writeBudgets({ atStart, shards: 1, ...more }, now)[0]!.ceiling;
+
+test('an empty table gives all, and one with items half', () => {
+  expect(ceiling(table(1000))).toBe(1000);
+  expect(ceiling(table(1000, { itemCount: 1 }))).toBe(500);
+  expect(ceiling(table(1000, { itemCount: 1 }), { rate: { share: 1 } })).toBe(1000);
+});
+
+test('all that a boost adds is taken', () => {
+  const boost = { originals: [1000], targets: [5000] };
+  expect(ceiling(table(1000, { itemCount: 1 }), { boost }, table(5000))).toBe(4500);
+});
+
+test('a share follows a decrease and never an increase', () => {
+  const rate = { share: 0.8 };
+  expect(ceiling(table(1000), { rate }, table(500))).toBe(400);
+  expect(ceiling(table(1000), { rate }, table(9000))).toBe(800);
+  expect(ceiling(table(1000), {}, table(9000))).toBe(1000);
+});
+
+test('on demand, a share is of the maximum, else of the warm throughput', () => {
+  expect(ceiling(table(undefined))).toBe(UNLIMITED);
+  expect(ceiling(table(undefined, {}, 900))).toBe(900);
+  expect(ceiling(table(undefined, {}, 900), { rate: { share: 0.5 } })).toBe(450);
+  expect(ceiling(table(undefined), { rate: { share: 0.5 } })).toBe(2000);
+});
+
+test('shards divide the rate of the whole job', () => {
+  expect(ceiling(table(1000), { shards: 4, rate: { units: 600 } })).toBe(150);
+});
+
+test('DynamoDB Local is paced only on request', () => {
+  const local = table(5, { arn: 'arn:aws:dynamodb:ddblocal:000000000000:table/t', itemCount: 9 });
+  expect(ceiling(local)).toBe(UNLIMITED);
+  expect(ceiling(local, { rate: { units: 300 } })).toBe(300);
+});
+
+test('reads take half of the read capacity by default', () => {
+  expect(readBudget(table(1000), undefined).ceiling).toBe(500);
+  expect(readBudget(table(1000), 'unlimited').ceiling).toBe(UNLIMITED);
+});
