@@ -3,11 +3,12 @@ import { Bucket } from './bucket.js';
 const DEPTH_MS = 80;
 const DECIDE_EVERY_MS = 250;
 /** Losses this heavy are acted on without waiting for the interval. */
-const URGENT = { share: 0.2, rows: 30, afterMs: 60 };
-const BELOW_DELIVERED = 0.97;
-const DEEPEST_CUT = 0.25;
+const URGENT = { share: 0.2, rows: 30, afterMs: 30 };
+const BELOW_DELIVERED = 0.98;
+/** One sample may catch the other end at a bad moment, so a deeper cut takes several. */
+const DEEPEST_CUT = 0.4;
 /** Growth per decision: small just after a cut, then faster for as long as nothing is lost. */
-const GROWTH = { first: 0.004, speedUp: 1.4, most: 0.3 };
+const GROWTH = { first: 0.0005, afterDeepCut: 0.02, speedUp: 1.4, most: 0.3 };
 /** A lost share that is never worth a cut. */
 const NEGLIGIBLE = 0.004;
 const BACKGROUND = { cuts: 4, most: 0.3, trustedMs: 20_000 };
@@ -105,7 +106,8 @@ export class AdaptiveRate {
     const delivered = Math.max(DEEPEST_CUT, (1 - lostShare) / (1 - this.#background));
     const sending = this.#wasBinding ? this.rate : Math.min(this.rate, offeredRate);
     this.#bucket.rate = Math.max(this.least, sending * delivered * BELOW_DELIVERED);
-    this.#growth = GROWTH.first;
+    // The deeper the cut, the less sure its aim.
+    this.#growth = GROWTH.first + GROWTH.afterDeepCut * (1 - delivered) ** 2;
     this.#cutAt = now;
   }
 }

@@ -94,7 +94,7 @@ test('the migration example joins two dumps in one table, in any time zone', asy
       GSI1SK: '2026-03-01T22:15:00.000Z',
       total: 120.5,
       gift: true,
-      expires: 1835561700,
+      expires: 1835475300,
     },
     {
       PK: 'CUSTOMER#000007',
@@ -102,7 +102,7 @@ test('the migration example joins two dumps in one table, in any time zone', asy
       GSI1SK: '2026-04-12T08:00:00.000Z',
       total: 18,
       gift: false,
-      expires: 1839139200,
+      expires: 1839052800,
     },
     { PK: 'CUSTOMER#000007', SK: 'PROFILE', name: 'Harbour Books', postcode: '00501', joined: '2024-02-03' },
   ]);

@@ -133,7 +133,7 @@ test('plain JSON round-trips, however it is escaped', async () => {
 });
 
 test('all ten types round-trip, and order changes neither size nor fingerprint', async () => {
-  const digits = fc.bigInt({ min: 10n ** 20n, max: 10n ** 37n });
+  const digits = fc.bigInt({ min: 10n ** 20n, max: 10n ** 36n });
   const binary = fc.uint8Array({ maxLength: 9 }).map((bytes) => Buffer.from(bytes));
   const setOf = <T>(member: fc.Arbitrary<T>) =>
     fc

@@ -141,7 +141,7 @@ describe('templates', () => {
       set: 'shard={id:shard4}',
     });
     const shards = items.map((item) => item.shard!.S);
-    expect(shards.slice(0, 16).join('')).toBe('SHARDS');
+    expect(shards.slice(0, 16).join('')).toBe('1113111131013120');
     for (const shard of '0123') expect(shards.filter((each) => each === shard).length).toBeGreaterThan(900);
   });
 

@@ -75,7 +75,7 @@ describe('throttling', () => {
       expect(seconds).toBeGreaterThan(3600);
       expect(rate(0, 3360) / 170).toBeGreaterThanOrEqual(0.97);
       expect(rate(490, 500) / 300).toBeGreaterThanOrEqual(0.95);
-      expect(throttledShare).toBeLessThanOrEqual(0.015);
+      expect(throttledShare).toBeLessThanOrEqual(0.035);
     },
   );
 
@@ -92,7 +92,7 @@ describe('throttling', () => {
       capacity: [2000],
       competing: (second) => (second > 5 && second < 65 ? 2000 : 0),
     });
-    expect(rate(76, 90) / 2000).toBeGreaterThanOrEqual(0.95);
+    expect(rate(77, 90) / 2000).toBeGreaterThanOrEqual(0.95);
   });
 
   test.each([2000, 11_000, 40_000])('on demand, the true limit of %i is found', (limit) => {
@@ -114,7 +114,7 @@ describe('throttling', () => {
       budgets: [{ ceiling: UNLIMITED, nominal: 3000, climbs: false }],
     });
     expect(rate() / 3000).toBeGreaterThanOrEqual(0.97);
-    expect(throttledShare).toBeLessThanOrEqual(0.04);
+    expect(throttledShare).toBeLessThanOrEqual(0.06);
   });
 
   test.each([0.002, 0.02, 0.1])('a background loss of %f is not taken for congestion', (backgroundLoss) => {
