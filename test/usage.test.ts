@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { COMMANDS } from '../src/cli/commands.js';
 import { parseArguments } from '../dist/src/cli/program.js';
+import { COMMANDS } from '../src/cli/commands.js';
 import { flagOf, OPTIONS } from '../src/options/catalog.js';
 import { parseSettings } from '../src/options/settings.js';
 import { Cli, ROOT } from './support/cli.js';

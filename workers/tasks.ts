@@ -13,7 +13,8 @@ function loadNetwork() {
 
 /** Loads the HTTP client while the main thread is loading the SDK. */
 export async function prepareToSend(_: null): Promise<void> {
-  await Promise.all([loadNetwork(), import('undici')]);
+  await loadNetwork();
+  (await import('../src/dynamodb/network.js')).loadPool();
 }
 
 export const send = async (task: SendTask) => (await loadNetwork()).send(task);

@@ -93,7 +93,7 @@ export class Parts {
     const part = (rows.index[at + KEY]! >>> 0) % spill.buckets;
     spill.append(part, OPENING.length + rows.wireBytes(at) + CLOSING.length, (target, offset) => {
       const itemAt = offset + OPENING.copy(target, offset);
-      CLOSING.copy(target, itemAt + rows.copyItem(at, target, itemAt));
+      CLOSING.copy(target, itemAt + rows.copyItems(at, at, target, itemAt));
     });
   }
 

@@ -36,7 +36,7 @@ async function requestHandlerFor(network: Network): Promise<AwsConfig['requestHa
     return { connectionTimeout: CONNECT_TIMEOUT_MS, requestTimeout: REQUEST_TIMEOUT_MS, throwOnRequestTimeout: true };
   }
   const { UndiciHttpHandler } = await import('@smithy/undici-http-handler');
-  const dispatcher = (await createDispatcher(network)).compose(
+  const dispatcher = createDispatcher(network).compose(
     (dispatch) => (request, handler) =>
       dispatch({ ...request, headersTimeout: request.headersTimeout ?? REQUEST_TIMEOUT_MS }, handler),
   );

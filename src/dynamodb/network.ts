@@ -1,6 +1,7 @@
 // How to reach the service: the same proxy and certificate settings for the SDK and for the hot path.
 import { readFileSync } from 'node:fs';
-import type { Dispatcher } from 'undici';
+import { createRequire } from 'node:module';
+import type { Dispatcher, Pool } from 'undici';
 import { DdbloadError, messageOf } from '../errors.js';
 
 export interface Network {
@@ -23,14 +24,16 @@ export function networkFromEnvironment(): Network {
   }
 }
 
+const require = createRequire(import.meta.url);
+
+/** The pool's own module loads in a fifth of the time that all of undici takes. */
+export const loadPool = (): typeof Pool => require('undici/lib/dispatcher/pool.js');
+
 /** With `origin`, the dispatcher serves that origin alone, which saves a look-up per request. */
-export async function createDispatcher({ proxied, ca }: Network, origin?: string): Promise<Dispatcher> {
-  const [{ Agent, EnvHttpProxyAgent, Pool }, tls] = await Promise.all([
-    import('undici'),
-    ca ? import('node:tls') : undefined,
-  ]);
+export function createDispatcher({ proxied, ca }: Network, origin?: string): Dispatcher {
   // One context for all connections: parsing a bundle takes longer than a handshake.
-  const connect = { timeout: CONNECT_TIMEOUT_MS, secureContext: tls?.createSecureContext({ ca }) };
-  if (proxied) return new EnvHttpProxyAgent({ connect, requestTls: connect, proxyTls: connect });
-  return origin ? new Pool(origin, { connect }) : new Agent({ connect });
+  const connect = { timeout: CONNECT_TIMEOUT_MS, secureContext: ca && require('node:tls').createSecureContext({ ca }) };
+  if (origin && !proxied) return new (loadPool())(origin, { connect });
+  const { Agent, EnvHttpProxyAgent }: typeof import('undici') = require('undici');
+  return proxied ? new EnvHttpProxyAgent({ connect, requestTls: connect, proxyTls: connect }) : new Agent({ connect });
 }

@@ -1,4 +1,7 @@
+import { copyShared } from '../item/bytes.js';
 import { END, START } from '../item/row-index.js';
+
+const LONG_COPY_BYTES = 1024;
 
 /** Encoded rows in shared memory, as either thread sees them. */
 export interface SharedRows {
@@ -27,9 +30,12 @@ export class EncodedRows implements SharedRows {
     return this.index[at + END]! - this.index[at + START]!;
   }
 
-  /** Returns the number of bytes copied. */
-  copyItem(at: number, target: Buffer, offset: number): number {
-    return this.wire.copy(target, offset, this.index[at + START], this.index[at + END]);
+  /** Copies the items from `at` through `lastAt` with what stands between them. Returns the number of bytes. */
+  copyItems(at: number, lastAt: number, target: Buffer, offset: number): number {
+    const start = this.index[at + START]!;
+    const end = this.index[lastAt + END]!;
+    if (end - start < LONG_COPY_BYTES) return this.wire.copy(target, offset, start, end);
+    return copyShared(new Uint8Array(this.slab, this.index.byteLength + start, end - start), target, offset);
   }
 
   itemText(at: number): string {

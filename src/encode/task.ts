@@ -1,6 +1,6 @@
 // The worker's end of an encode task.
 import type { Layout } from '../input/layout.js';
-import { asBuffer } from '../item/bytes.js';
+import { asBuffer, copyShared } from '../item/bytes.js';
 import { Encoder, type Outcome } from './encoder.js';
 import type { EncodePlan } from './plan.js';
 import { slabSize } from './slabs.js';
@@ -43,8 +43,7 @@ export async function encode({
   const usedBytes = index.byteLength + wire.length;
   const largerSlab = usedBytes > slab.byteLength ? new SharedArrayBuffer(slabSize(usedBytes)) : undefined;
   const target = Buffer.from(largerSlab ?? slab);
-  Buffer.from(index.buffer, index.byteOffset, index.byteLength).copy(target);
-  wire.copy(target, index.byteLength);
+  copyShared(wire, target, copyShared(new Uint8Array(index.buffer, index.byteOffset, index.byteLength), target, 0));
   if (!encoder.isCrowded) encoders.push(encoder);
   return { ...outcome, largerSlab, usedBytes };
 }

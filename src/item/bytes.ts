@@ -19,10 +19,27 @@ export const CLOSE_BRACE = 0x7d;
 export const isDigit = (byte: number): boolean => byte >= ZERO && byte <= ZERO + 9;
 export const isSpace = (byte: number): boolean => byte === SPACE || byte === LF || byte === CR || byte === TAB;
 
-/** Whether any of the four bytes in `word` is a quote, a backslash or a control character. */
-export function needsJsonEscape(word: number): boolean {
-  const borrows = (word - 0x20202020) | ((word ^ 0x22222222) - 0x01010101) | ((word ^ 0x5c5c5c5c) - 0x01010101);
-  return (borrows & ~word & 0x80808080) !== 0;
+/** A word with `byte` in each of its four places. */
+export const fourOf = (byte: number): number => Math.imul(byte, 0x01010101);
+
+// These two look at four bytes at once. The result is 0 if none matches, and otherwise marks the first that does.
+export const matchesOf = (word: number, four: number): number =>
+  ((word ^ four) - 0x01010101) & ~(word ^ four) & 0x80808080;
+
+/** Quotes, backslashes and control characters. */
+export function escapesIn(word: number): number {
+  return (
+    ((word - 0x20202020) | ((word ^ 0x22222222) - 0x01010101) | ((word ^ 0x5c5c5c5c) - 0x01010101)) & ~word & 0x80808080
+  );
+}
+
+/** The number of bytes before the first match. */
+export const bytesBefore = (matches: number): number => (31 - Math.clz32(matches & -matches)) >> 3;
+
+/** Buffer.copy moves shared memory a byte at a time unless both ends are aligned alike; `fill` is a plain copy. */
+export function copyShared(source: Uint8Array, target: Buffer, offset: number): number {
+  if (source.length > 0) target.fill(source, offset, offset + source.length);
+  return source.length;
 }
 
 /** A Buffer over the same memory; a worker receives plain Uint8Arrays. */
@@ -72,6 +89,14 @@ export class Literal {
     padded.write(text);
     this.words = Int32Array.from({ length: padded.length / 4 }, (_, i) => padded.readInt32LE(i * 4));
   }
+
+  /** Whether the text stands at `at`. The view must reach three bytes past it. */
+  isAt(view: DataView, at: number): boolean {
+    const { words, length } = this;
+    const last = words.length - 1;
+    for (let i = 0; i < last; i++) if (view.getInt32(at + i * 4, true) !== words[i]) return false;
+    return (view.getInt32(at + last * 4, true) ^ words[last]!) << (-length * 8) === 0;
+  }
 }
 
 /** Kept free past every reservation, for single bytes and the padding of a Literal. */
@@ -120,6 +145,45 @@ export class ByteWriter extends Span {
     if (end - start > SHORT_COPY) source.copy(bytes, this.end, start, end);
     else for (let from = start, to = this.end; from < end; ) bytes[to++] = source[from++]!;
     this.end += end - start;
+  }
+
+  /**
+   * Writes a literal, then copies from `start` up to the first byte that JSON would escape, or the first `stop`, or `end`. Returns that place.
+   * It works in whole words, so the last three bytes of the source are left for the caller.
+   */
+  copyPlain(
+    { words, length }: Literal,
+    { bytes, view: source }: Span,
+    start: number,
+    end: number,
+    stop: number,
+  ): number {
+    this.reserve(length + end - start);
+    const { view, end: to } = this;
+    for (let i = 0; i < words.length; i++) view.setInt32(to + i * 4, words[i]!, true);
+    const shift = to + length - start;
+    const stops = Math.imul(stop, 0x01010101);
+    const limit = Math.min(end, bytes.length - 3);
+    let at = start;
+    while (at < limit) {
+      const word = source.getInt32(at, true);
+      view.setInt32(at + shift, word, true);
+      // `escapesIn` and `matchesOf` in one. This loop is most of the encoding, and the compiler would leave them as calls.
+      const borrows =
+        (word - 0x20202020) |
+        ((word ^ 0x22222222) - 0x01010101) |
+        ((word ^ 0x5c5c5c5c) - 0x01010101) |
+        ((word ^ stops) - 0x01010101);
+      const matches = borrows & ~word & 0x80808080;
+      if (matches !== 0) {
+        at += (31 - Math.clz32(matches & -matches)) >> 3;
+        break;
+      }
+      at += 4;
+    }
+    if (at > end) at = end;
+    this.end = at + shift;
+    return at;
   }
 
   append({ bytes, start, end }: Span): void {

@@ -1,14 +1,31 @@
 import type { KeyAttribute, KeyType, Schema } from '../dynamodb/table.js';
 import { count, quoted } from '../text.js';
-import { CLOSE_BRACE, COMMA, Literal, OPEN_BRACE, type Span } from './bytes.js';
+import { CLOSE_BRACE, COMMA, Literal, OPEN_BRACE, QUOTE, type Span } from './bytes.js';
 import { clearDigest, digestInto } from './digest.js';
+import type { JsonCursor } from './json-cursor.js';
 import { RowError } from './row-error.js';
-import { END, KEY, PARTITION, PARTITION_END, PARTITION_START, SIZE, START, strideOf, UNITS } from './row-index.js';
+import {
+  BETWEEN_ITEMS,
+  END,
+  KEY,
+  PARTITION,
+  PARTITION_END,
+  PARTITION_START,
+  SIZE,
+  START,
+  strideOf,
+  UNITS,
+} from './row-index.js';
 import { type ValueType, ValueWriter } from './value-writer.js';
 
 const MAX_ITEM_BYTES = 409_600;
 export const MAX_REMEMBERED_NAMES = 20_000;
 const MAX_KEY_BYTES = { partition: 2048, sort: 1024 };
+
+/** Longer than any record, and still a small integer. */
+const NO_KEY_LIMIT = 1 << 29;
+const TEXT_CLOSING = Buffer.from('"}, ').readInt32LE();
+const GAP = new Literal(BETWEEN_ITEMS);
 
 export const writeUnits = (size: number): number => (size + 1023) >> 10;
 
@@ -18,13 +35,14 @@ export const NO_SCHEMA: Schema = { key: [], indexes: [] };
 /** A top-level attribute, and where it stands in the item being written. */
 export class Attribute {
   readonly label: Literal;
-  readonly nameBytes: Buffer;
+  /** The label with the opening of a string value. */
+  readonly textLabel: Literal;
   readonly nameSize: number;
   /** The attribute that came next in the last item. */
   follower: Attribute | undefined;
   /** Set for a key of the table or of an index. */
   keyType: KeyType | undefined;
-  maxKeyBytes = Number.POSITIVE_INFINITY;
+  maxKeyBytes = NO_KEY_LIMIT;
   isTableKey = false;
   /** The number of the last item that had this attribute; the fields below describe its value there. */
   item = -1;
@@ -38,8 +56,8 @@ export class Attribute {
 
   constructor(readonly name: string) {
     this.label = new Literal(`${JSON.stringify(name)}:`);
-    this.nameBytes = Buffer.from(name);
-    this.nameSize = this.nameBytes.length;
+    this.textLabel = new Literal(`${JSON.stringify(name)}:{"S":"`);
+    this.nameSize = Buffer.byteLength(name);
   }
 }
 
@@ -70,7 +88,7 @@ export class ItemWriter {
   readonly #indexes: IndexShape[];
   #item = 0;
   #start = 0;
-  #sizeBefore = 0;
+  #size = 0;
 
   constructor(
     schema: Schema,
@@ -103,10 +121,11 @@ export class ItemWriter {
     return this.#attributes.get(name)!;
   }
 
-  /** The attribute of that name, found without making a string when it follows `previous` as it did last time. */
-  attributeAfter(previous: Attribute | undefined, name: Span): Attribute {
+  /** Reads a name and its colon, without making a string when it follows `previous` as it did last time. */
+  attributeAfter(previous: Attribute | undefined, json: JsonCursor): Attribute {
     const before = previous ?? this.#front;
-    if (!before.follower || !name.equals(before.follower.nameBytes)) before.follower = this.attribute(name.toString());
+    if (!before.follower || !json.takes(before.follower.label))
+      before.follower = this.attribute(json.name().toString());
     return before.follower;
   }
 
@@ -126,7 +145,7 @@ export class ItemWriter {
   begin(): void {
     this.#item++;
     this.presentCount = 0;
-    this.values.reset();
+    this.#size = 0;
     this.values.out.end = this.#start;
     this.values.out.byte(OPEN_BRACE);
   }
@@ -137,29 +156,57 @@ export class ItemWriter {
     const { values } = this;
     values.out.literal(attribute.label);
     attribute.start = values.out.end;
-    this.#sizeBefore = values.size;
+    values.reset();
+  }
+
+  /**
+   * The usual value, in one pass: text that is not empty, needs no escaping, and ends at `terminator`. That is a
+   * quote, which must be there and not be doubled, or a separator, for which the end of `source` will do.
+   * Returns where the text ends; or -1, having written nothing, for anything else.
+   */
+  plainText(attribute: Attribute, source: Span, start: number, terminator: number): number {
+    const { values } = this;
+    const { out } = values;
+    const { bytes, end: limit } = source;
+    const before = out.end;
+    const end = out.copyPlain(attribute.textLabel, source, start, limit, terminator);
+    const isEnded =
+      end === limit
+        ? terminator !== QUOTE
+        : bytes[end] === terminator && (terminator !== QUOTE || end + 1 === limit || bytes[end + 1] !== QUOTE);
+    if (!isEnded || end === start || end - start > attribute.maxKeyBytes || attribute.item === this.#item) {
+      out.end = before;
+      return -1;
+    }
+    out.view.setInt32(out.end, TEXT_CLOSING, true);
+    out.end += 3;
+    this.#record(attribute, 'S', before + attribute.label.length, out.end - 1, end - start);
+    return end;
+  }
+
+  #record(attribute: Attribute, type: ValueType, start: number, end: number, valueSize: number): void {
+    attribute.item = this.#item;
+    attribute.type = type;
+    attribute.start = start;
+    attribute.end = end;
+    attribute.size = valueSize + attribute.nameSize;
+    this.#size += attribute.size;
+    this.present[this.presentCount++] = attribute;
   }
 
   close(attribute: Attribute): void {
     const { values } = this;
     if (attribute.keyType !== undefined && !this.#acceptsKey(attribute)) {
       values.out.end = attribute.start - attribute.label.length;
-      values.size = this.#sizeBefore;
       return;
     }
-    values.size += attribute.nameSize;
-    attribute.item = this.#item;
-    attribute.type = values.type;
-    attribute.end = values.out.end;
-    attribute.size = values.size - this.#sizeBefore;
-    this.present[this.presentCount++] = attribute;
+    this.#record(attribute, values.type, attribute.start, values.out.end, values.size);
     values.out.byte(COMMA);
   }
 
   /** False for an empty or null value: an item stays out of an index only by not having its key at all. */
   #acceptsKey({ keyType, maxKeyBytes }: Attribute): boolean {
-    const { type } = this.values;
-    const size = this.values.size - this.#sizeBefore;
+    const { type, size } = this.values;
     if (type === 'NULL' || (size === 0 && (type === 'S' || type === 'B'))) return false;
     if (type !== keyType) throw new RowError('key', `this key must be of type ${keyType}, not ${type}`);
     if (size > maxKeyBytes) throw new RowError('key', `this key takes ${count(maxKeyBytes)} bytes, not ${count(size)}`);
@@ -172,7 +219,8 @@ export class ItemWriter {
 
   /** Finishes the item, and returns where its description starts in `index`. */
   end(): number {
-    const { out, size } = this.values;
+    const { out } = this.values;
+    const size = this.#size;
     if (this.presentCount > 0) out.end--;
     out.byte(CLOSE_BRACE);
     const at = this.rowCount * this.stride;
@@ -186,6 +234,7 @@ export class ItemWriter {
       this.#cost(at, size);
     }
     this.rowCount++;
+    out.literal(GAP);
     this.#start = out.end;
     return at;
   }

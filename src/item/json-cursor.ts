@@ -1,15 +1,17 @@
 import {
   BACKSLASH,
   ByteWriter,
+  bytesBefore,
   CLOSE_BRACE,
   CLOSE_BRACKET,
   COLON,
   COMMA,
   DOT,
+  escapesIn,
   isDigit,
   isSpace,
+  type Literal,
   MINUS,
-  needsJsonEscape,
   OPEN_BRACE,
   OPEN_BRACKET,
   QUOTE,
@@ -112,6 +114,25 @@ export class JsonCursor {
     if (this.#next() >= 0) this.#fail('nothing more');
   }
 
+  /** Steps over `text` if that comes next, exactly as it is spelled. */
+  takes(text: Literal): boolean {
+    if (this.#next() < 0 || this.#at + text.length > this.#end) return false;
+    const { view } = this.#token;
+    if (this.#at + text.length + 3 > this.#bytes.length || !text.isAt(view, this.#at)) return false;
+    this.#at += text.length;
+    return true;
+  }
+
+  /** All that is left, from the next token on. With `moveTo`, it lets a caller read a token by itself. */
+  rest(): Span {
+    this.#next();
+    return this.#spanOf(this.#at, this.#end);
+  }
+
+  moveTo(at: number): void {
+    this.#at = at;
+  }
+
   /** An entry's name. Like every Span from this cursor, it holds until the next call. */
   name(): Span {
     const name = this.string();
@@ -139,7 +160,10 @@ export class JsonCursor {
     const { bytes, view } = this.#token;
     const end = this.#end;
     let at = start;
-    while (at + 4 <= end && !needsJsonEscape(view.getInt32(at, true))) at += 4;
+    for (; at + 4 <= end; at += 4) {
+      const matches = escapesIn(view.getInt32(at, true));
+      if (matches !== 0) return at + bytesBefore(matches);
+    }
     for (; at < end; at++) {
       const byte = bytes[at]!;
       if (byte === QUOTE || byte === BACKSLASH || byte < SPACE) break;
@@ -212,8 +236,11 @@ export class JsonCursor {
   }
 
   #digits(): void {
-    if (!isDigit(this.#current())) this.#fail('a digit');
-    while (isDigit(this.#current())) this.#at++;
+    const bytes = this.#bytes;
+    let at = this.#at;
+    while (at < this.#end && isDigit(bytes[at]!)) at++;
+    if (at === this.#at) this.#fail('a digit');
+    this.#at = at;
   }
 
   /** true, false or null, as text. */

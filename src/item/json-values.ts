@@ -106,7 +106,7 @@ export function writeTypedItem(items: ItemWriter, json: JsonCursor): number {
   items.begin();
   let previous: Attribute | undefined;
   for (let more = json.enterObject(); more; more = json.moreEntries()) {
-    previous = items.attributeAfter(previous, json.name());
+    previous = items.attributeAfter(previous, json);
     items.open(previous);
     writeValue(json, TYPED, items.values);
     items.close(previous);

@@ -22,3 +22,6 @@ export const UNITS = 15;
 
 export const budgetCount = ({ indexes }: Schema): number => 1 + indexes.filter((index) => index.global).length;
 export const strideOf = (schema: Schema): number => UNITS + budgetCount(schema);
+
+/** What follows each item among the wire bytes, so that a run of neighbours is already the middle of a batch of puts. */
+export const BETWEEN_ITEMS = '}},{"PutRequest":{"Item":';

@@ -1,5 +1,5 @@
 import { quoted } from '../text.js';
-import { BACKSLASH, ByteWriter, COLON, COMMA, Literal, needsJsonEscape, QUOTE, SPACE, type Span } from './bytes.js';
+import { BACKSLASH, ByteWriter, COMMA, Literal, QUOTE, SPACE, type Span } from './bytes.js';
 import { canonicalNumber, numberSize, plainNumberEnd } from './number.js';
 import { RowError } from './row-error.js';
 
@@ -13,6 +13,9 @@ const CONTAINER_BYTES = 3;
 /** Up to this many names, comparing each with each is quicker than a Set. */
 const FEW_NAMES = 12;
 
+const NOTHING = new Literal('');
+const OPEN_NAME = new Literal('"');
+const CLOSE_NAME = new Literal('":');
 const OPEN_S = new Literal('{"S":"');
 const OPEN_N = new Literal('{"N":"');
 const CLOSE_TEXT = new Literal('"}');
@@ -23,7 +26,7 @@ const CLOSE_M = new Literal('}}');
 const TRUE = new Literal('{"BOOL":true}');
 const FALSE = new Literal('{"BOOL":false}');
 const NULL = new Literal('{"NULL":true}');
-const ESCAPES = Array.from({ length: BACKSLASH + 1 }, (_, byte) =>
+const ESCAPES = Array.from({ length: 256 }, (_, byte) =>
   byte < SPACE || byte === QUOTE || byte === BACKSLASH
     ? new Literal(JSON.stringify(String.fromCharCode(byte)).slice(1, -1))
     : undefined,
@@ -63,31 +66,19 @@ export class ValueWriter {
   }
 
   string(text: Span): void {
-    this.out.literal(OPEN_S);
-    this.#escaped(text);
+    this.#escaped(OPEN_S, text);
     this.out.literal(CLOSE_TEXT);
     this.size += text.end - text.start;
     this.type = 'S';
   }
 
-  #escaped({ bytes, view, start, end }: Span): void {
+  #escaped(opening: Literal, text: Span): void {
     const { out } = this;
-    for (let from = start; from < end; ) {
-      out.reserve(end - from);
-      const { bytes: target, view: targetView } = out;
-      let to = out.end;
-      for (; from + 4 <= end; from += 4, to += 4) {
-        const word = view.getInt32(from, true);
-        if (needsJsonEscape(word)) break;
-        targetView.setInt32(to, word, true);
-      }
-      for (; from < end; from++) {
-        const byte = bytes[from]!;
-        if (byte < SPACE || byte === QUOTE || byte === BACKSLASH) break;
-        target[to++] = byte;
-      }
-      out.end = to;
-      if (from < end) out.literal(ESCAPES[bytes[from++]!]!);
+    const { bytes, start, end } = text;
+    for (let at = out.copyPlain(opening, text, start, end, QUOTE); at < end; ) {
+      const escaped = ESCAPES[bytes[at]!];
+      if (!escaped) out.byte(bytes[at]!);
+      at = out.copyPlain(escaped ?? NOTHING, text, at + 1, end, QUOTE);
     }
   }
 
@@ -158,12 +149,10 @@ export class ValueWriter {
     const { out } = this;
     checkName(name.length);
     this.element(this.#nameCount === mark);
-    out.byte(QUOTE);
+    this.#names[this.#nameCount++] = out.end + OPEN_NAME.length;
+    this.#escaped(OPEN_NAME, name);
     this.#names[this.#nameCount++] = out.end;
-    this.#escaped(name);
-    this.#names[this.#nameCount++] = out.end;
-    out.byte(QUOTE);
-    out.byte(COLON);
+    out.literal(CLOSE_NAME);
     this.size += name.length;
   }
 

@@ -1,5 +1,6 @@
 // The run's table and the ways to reach it. This is where the SDK comes in, so it is loaded after the workers start.
 import { DescribeTimeToLiveCommand } from '@aws-sdk/client-dynamodb';
+import { findAbandonedRaise } from '../capacity/abandoned.js';
 import type { CapacityContext } from '../capacity/context.js';
 import { type Connection, connect } from '../dynamodb/connection.js';
 import { describeTable, placeOf } from '../dynamodb/describe.js';
@@ -74,6 +75,10 @@ export class Target {
   store(): Promise<StateStore> {
     this.#store ??= openStateStore(this.run.settings.stateDir, this.run.aws);
     return this.#store;
+  }
+
+  async abandonedRaise(table: Table): Promise<string | undefined> {
+    return findAbandonedRaise(await this.capacityContext(table));
   }
 
   async capacityContext(table: Table): Promise<CapacityContext> {

@@ -1,6 +1,5 @@
 // A run's writing: its budgets as they change, its boost, and the measure of what it achieved.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { findAbandonedRaise } from '../capacity/abandoned.js';
 import type { Raise } from '../capacity/raise.js';
 import { capacityName, type Table } from '../dynamodb/table.js';
 import { messageOf } from '../errors.js';
@@ -71,7 +70,7 @@ export class Writer {
   /** Says where the rows go and how fast, and what else the user should know of the table. */
   async announce(doing: string): Promise<void> {
     const { run, target, table } = this.job;
-    const abandoned = this.#raise ? undefined : await findAbandonedRaise(await target.capacityContext(table));
+    const abandoned = this.#raise ? undefined : await target.abandonedRaise(table);
     if (abandoned) run.notify(abandoned);
     const untilRaised =
       this.#raise && this.allowance.boost!.targets[0]! > this.table.capacities[0].wcu && !table.onDemand;

@@ -1,10 +1,9 @@
 // Reads an option's value, given as text or as itself. An error's message continues the option's name.
 import type { Shard } from '../encode/plan.js';
-import { TYPES } from '../item/value-writer.js';
 import type { Limit } from '../ledger/limit.js';
 import type { Prices } from '../prices.js';
 import type { Rate } from '../schedule/budgets.js';
-import type { ColumnType } from '../shape/shaping.js';
+import { COLUMN_TYPES } from '../shape/shaping.js';
 import { parseTemplate, type Template } from '../shape/template-syntax.js';
 
 export type Parse<T> = (value: unknown) => T;
@@ -96,7 +95,7 @@ const mapOf =
   (value) =>
     new Map(pairsOf(names, example)(value).map(([name, given]) => [name, parse(given)]));
 
-const columnType = oneOf<ColumnType>(...TYPES, 'JSON');
+const columnType = oneOf(...COLUMN_TYPES);
 
 export const types = mapOf((given) => columnType(typeof given === 'string' ? given.toUpperCase() : given), 'qty=N');
 export const renames = mapOf(text, 'old=new');

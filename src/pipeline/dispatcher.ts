@@ -3,7 +3,7 @@ import type { Limiter } from '../schedule/limiter.js';
 import { type Answer, type Batch, type Policy, Scheduler } from '../schedule/scheduler.js';
 import type { Action, Result } from '../send/action.js';
 import type { Channel } from '../send/channel.js';
-import type { Reply } from '../send/task.js';
+import type { Reply } from '../send/transport.js';
 import { orAbort, untilAborted } from './abortable.js';
 import type { Chunk } from './chunk.js';
 import type { Meter } from './meter.js';
@@ -31,7 +31,7 @@ export interface Sending {
 
 const WINDOW_BYTES = 64 << 20;
 /** Batches that are ready together share a task, which saves messages; a hung one delays its siblings' results. */
-const REQUESTS_PER_TASK = { batched: 8, single: 32 };
+const REQUESTS_PER_TASK = { batched: 24, single: 96 };
 const HOLDS = { 'hot keys': 'hot keys', 'in flight': 'latency', rows: 'input' };
 
 /** Joins the scheduler to the clock, the workers and the ledger for one pass. */
@@ -147,7 +147,8 @@ export class Dispatcher {
     const perTask = policy.batchRows === 1 ? REQUESTS_PER_TASK.single : REQUESTS_PER_TASK.batched;
     const ready: Batch<Chunk>[] = [];
     for (let batch = scheduler.next(now); batch; batch = scheduler.next(now)) ready.push(batch);
-    for (let first = 0; first < ready.length; first += perTask) this.#send(ready.slice(first, first + perTask));
+    for (let tasks = Math.ceil(ready.length / perTask); tasks > 0; tasks--)
+      this.#send(ready.splice(0, Math.ceil(ready.length / tasks)));
 
     const { hold, waitMs } = scheduler;
     const { budget, throttled } = limiter.binding;

@@ -2,6 +2,7 @@ import type { EncodePlan } from '../encode/plan.js';
 import { Slabs } from '../encode/slabs.js';
 import type { RawChunk } from '../input/input.js';
 import { readAhead } from '../input/read-ahead.js';
+import { copyShared } from '../item/bytes.js';
 import { strideOf } from '../item/row-index.js';
 import { Chunk } from './chunk.js';
 import type { WorkerPool } from './pool.js';
@@ -23,7 +24,7 @@ export class Encoding {
     if (!this.#planIds.has(plan)) this.#planIds.set(plan, this.#planIds.size);
     const sourceSlab = slabs.take(raw.bytes.length);
     const bytes = Buffer.from(sourceSlab, 0, raw.bytes.length);
-    raw.bytes.copy(bytes);
+    copyShared(raw.bytes, bytes, 0);
     const offered = slabs.take(bytes.length * this.#expansion * 1.05);
     const records = raw.records.slice();
     const task = {

@@ -10,8 +10,7 @@ import { type Action, isBatchWrite, type Result, type Target } from './action.js
 import type { Access, Credentials, Endpoint } from './endpoint.js';
 import { conditionalWrite } from './expressions.js';
 import type { Page, PageRequest } from './scan-page.js';
-import type { Reply } from './task.js';
-import type { Failure } from './transport.js';
+import type { Failure, Reply } from './transport.js';
 
 /** Clears a hung connection quickly. It doubles while nothing else succeeds either. */
 const TIMEOUT_MS = { first: 5000, most: 60_000 };

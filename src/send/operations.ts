@@ -1,6 +1,7 @@
 // How each action becomes a request, and what its answer says of the rows.
 import type { ConsumedCapacity } from '@aws-sdk/client-dynamodb';
 import type { WireItem } from '../item/marshal.js';
+import { BETWEEN_ITEMS } from '../item/row-index.js';
 import { type Action, isBatchWrite, type Result, type Target } from './action.js';
 import { conditionalWrite } from './expressions.js';
 import { type RowRef, StoredItems } from './stored-items.js';
@@ -29,14 +30,24 @@ const itemOf = ({ rows, at }: RowRef): WireItem => JSON.parse(rows.itemText(at))
 /** The rows' wire bytes with fixed text before, between and after them. */
 function joiner(opening: string, separator: string, closing: string): (batch: RowRef[]) => Buffer {
   const [open, between, close] = [Buffer.from(opening), Buffer.from(separator), Buffer.from(closing)];
+  const joinsRuns = separator === BETWEEN_ITEMS;
   return (batch) => {
     let length = open.length + between.length * (batch.length - 1) + close.length;
     for (const { rows, at } of batch) length += rows.wireBytes(at);
     const body = Buffer.allocUnsafe(length);
     let end = 0;
-    for (const { rows, at } of batch) {
+    for (let place = 0; place < batch.length; place++) {
+      const { rows, at } = batch[place]!;
+      let lastAt = at;
+      while (
+        joinsRuns &&
+        place + 1 < batch.length &&
+        batch[place + 1]!.rows === rows &&
+        batch[place + 1]!.at === lastAt + rows.stride
+      )
+        lastAt = batch[++place]!.at;
       end += (end === 0 ? open : between).copy(body, end);
-      end += rows.copyItem(at, body, end);
+      end += rows.copyItems(at, lastAt, body, end);
     }
     close.copy(body, end);
     return body;
@@ -51,6 +62,8 @@ interface BatchWriteAnswer {
 function batchWrite({ verb }: Action, { table, key, globalIndexes }: Target): Operation {
   const entry = verb === 'put' ? '{"PutRequest":{"Item":' : '{"DeleteRequest":{"Key":';
   const stored = new StoredItems(key);
+  /** Batches of like items that all went through get the same answer, byte for byte. */
+  let usual: { body: Buffer; result: Result } | undefined;
   return {
     name: 'BatchWriteItem',
     request: joiner(
@@ -59,14 +72,17 @@ function batchWrite({ verb }: Action, { table, key, globalIndexes }: Target): Op
       '}}]}}',
     ),
     result(body, batch) {
+      if (usual?.body.equals(body)) return usual.result;
       const answer: BatchWriteAnswer = JSON.parse(body.toString());
       const left = Object.values(answer.UnprocessedItems ?? {})[0]?.map(
         (each) => each.PutRequest?.Item ?? each.DeleteRequest?.Key,
       );
-      return {
+      const result = {
         billed: billOf(answer.ConsumedCapacity, globalIndexes),
         unprocessed: left ? stored.placesOf(left, batch) : [],
       };
+      if (!left) usual = { body: Buffer.from(body), result };
+      return result;
     },
   };
 }

@@ -1,13 +1,14 @@
 // The worker's end of the tasks that talk to the service.
+
+import type { Dispatcher } from 'undici';
+import { createDispatcher } from '../dynamodb/network.js';
 import { EncodedRows, type SharedRows } from '../encode/encoded-rows.js';
-import { messageOf } from '../errors.js';
 import type { Action, Result, Target } from './action.js';
 import type { Access } from './endpoint.js';
 import { type Operation, operationFor } from './operations.js';
 import { type Page, type PageRequest, readPage, scanRequest } from './scan-page.js';
-import { type Failure, Transport, transient } from './transport.js';
-
-export type Reply<T> = { latencyMs: number } & ({ value: T; failure?: undefined } | { failure: Failure });
+import type { RowRef } from './stored-items.js';
+import { Poster, type Reply } from './transport.js';
 
 export interface SendTask {
   access: Access;
@@ -25,46 +26,51 @@ export interface ScanTask {
 }
 
 // A pool serves one run, and so one endpoint and one table.
-let transport: Promise<Transport> | undefined;
+let dispatcher: Dispatcher | undefined;
 const operations = new Map<string, Operation>();
 
-async function exchange<T>(
-  over: Transport,
-  name: string,
-  body: Buffer,
-  access: Access,
-  read: (body: Buffer) => T,
-): Promise<Reply<T>> {
-  const response = await over.post(name, body, access);
-  if (response.failure) return response;
-  const { latencyMs } = response;
-  try {
-    return { latencyMs, value: read(response.body) };
-  } catch (error) {
-    return { latencyMs, failure: transient('DamagedAnswer', `an answer could not be read: ${messageOf(error)}`) };
-  }
+function posterFor(operation: string, access: Access): Poster {
+  dispatcher ??= createDispatcher(access.endpoint.network, access.endpoint.origin);
+  return new Poster(dispatcher, operation, access);
 }
 
-export async function send({ access, target, action, chunks, batches }: SendTask): Promise<Reply<Result>[]> {
-  transport ??= Transport.to(access.endpoint);
-  const over = await transport;
+function unpack(words: Int32Array, chunks: EncodedRows[]): RowRef[][] {
+  const batches: RowRef[][] = [];
+  for (let word = 0; word < words.length; ) {
+    const batch: RowRef[] = [];
+    for (let left = words[word++]!; left > 0; left--) batch.push({ rows: chunks[words[word++]!]!, at: words[word++]! });
+    batches.push(batch);
+  }
+  return batches;
+}
+
+export function send({ access, target, action, chunks, batches: words }: SendTask): Promise<Reply<Result>[]> {
   const actionName = `${action.verb} ${action.ifNewer}`;
   if (!operations.has(actionName)) operations.set(actionName, operationFor(action, target));
   const operation = operations.get(actionName)!;
-  const encoded = chunks.map((chunk) => new EncodedRows(chunk));
-  const replies: Promise<Reply<Result>>[] = [];
-  for (let word = 0; word < batches.length; ) {
-    const batch = new Array(batches[word++]!);
-    for (let place = 0; place < batch.length; place++)
-      batch[place] = { rows: encoded[batches[word++]!]!, at: batches[word++]! };
-    replies.push(
-      exchange(over, operation.name, operation.request(batch), access, (body) => operation.result(body, batch)),
-    );
-  }
-  return Promise.all(replies);
+  const poster = posterFor(operation.name, access);
+  const batches = unpack(
+    words,
+    chunks.map((chunk) => new EncodedRows(chunk)),
+  );
+  const replies = new Array<Reply<Result>>(batches.length);
+  let waiting = batches.length;
+  return new Promise((resolve) => {
+    batches.forEach((batch, i) => {
+      poster.post(
+        operation.request(batch),
+        (body) => operation.result(body, batch),
+        (reply) => {
+          replies[i] = reply;
+          if (--waiting === 0) resolve(replies);
+        },
+      );
+    });
+  });
 }
 
-export async function scan({ access, target, page }: ScanTask): Promise<Reply<Page>> {
-  transport ??= Transport.to(access.endpoint);
-  return exchange(await transport, 'Scan', scanRequest(target, page), access, (body) => readPage(body, target, page));
+export function scan({ access, target, page }: ScanTask): Promise<Reply<Page>> {
+  return new Promise((resolve) =>
+    posterFor('Scan', access).post(scanRequest(target, page), (body) => readPage(body, target, page), resolve),
+  );
 }

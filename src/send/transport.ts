@@ -1,10 +1,9 @@
 // In a worker: posts ready-made bytes. The SDK's own send costs more than encoding the 25 items in them.
 import { crc32 } from 'node:zlib';
 import type { Dispatcher } from 'undici';
-import { createDispatcher } from '../dynamodb/network.js';
 import { type ErrorKind, kindOfError } from '../dynamodb/service-errors.js';
 import { codeOf, messageOf } from '../errors.js';
-import type { Access, Endpoint } from './endpoint.js';
+import type { Access } from './endpoint.js';
 import { Signer } from './signer.js';
 
 /** Plain data, since an error loses its fields on the way out of a worker. */
@@ -18,7 +17,7 @@ export interface Failure {
   resource?: string;
 }
 
-export type Response = { latencyMs: number } & ({ body: Buffer; failure?: undefined } | { failure: Failure });
+export type Reply<T> = { latencyMs: number } & ({ value: T; failure?: undefined } | { failure: Failure });
 
 type Headers = Record<string, string | string[] | undefined>;
 
@@ -26,7 +25,7 @@ type Headers = Record<string, string | string[] | undefined>;
 const SLOWEST_BYTES_PER_MS = 50;
 const TOO_LARGE = 413;
 
-export const transient = (name: string, message: string): Failure => ({ kind: 'transient', name, message });
+const transient = (name: string, message: string): Failure => ({ kind: 'transient', name, message });
 
 function failureOf(status: number, headers: Headers, body: Buffer): Failure {
   let error: Record<string, unknown> = {};
@@ -46,13 +45,16 @@ function failureOf(status: number, headers: Headers, body: Buffer): Failure {
   };
 }
 
-class Exchange implements Dispatcher.DispatchHandler {
+class Exchange<T> implements Dispatcher.DispatchHandler {
   readonly #started = performance.now();
   readonly #blocks: Buffer[] = [];
   #status = 0;
   #headers: Headers = {};
 
-  constructor(private readonly resolve: (response: Response) => void) {}
+  constructor(
+    private readonly read: (answer: Buffer) => T,
+    private readonly done: (reply: Reply<T>) => void,
+  ) {}
 
   onRequestStart(): void {}
 
@@ -66,37 +68,59 @@ class Exchange implements Dispatcher.DispatchHandler {
   }
 
   onResponseEnd(): void {
-    const latencyMs = performance.now() - this.#started;
+    this.done(this.#reply(performance.now() - this.#started));
+  }
+
+  #reply(latencyMs: number): Reply<T> {
     const body = this.#blocks.length === 1 ? this.#blocks[0]! : Buffer.concat(this.#blocks);
     const checksum = this.#headers['x-amz-crc32'];
-    if (checksum !== undefined && Number(checksum) !== crc32(body)) {
-      this.resolve({ latencyMs, failure: transient('DamagedAnswer', 'an answer failed its checksum') });
-    } else if (this.#status === 200) this.resolve({ latencyMs, body });
-    else this.resolve({ latencyMs, failure: failureOf(this.#status, this.#headers, body) });
+    try {
+      if (checksum !== undefined && Number(checksum) !== crc32(body)) throw new Error('it fails its checksum');
+      return this.#status === 200
+        ? { latencyMs, value: this.read(body) }
+        : { latencyMs, failure: failureOf(this.#status, this.#headers, body) };
+    } catch (error) {
+      return { latencyMs, failure: transient('DamagedAnswer', `an answer could not be read: ${messageOf(error)}`) };
+    }
   }
 
   onResponseError(_controller: unknown, error: Error): void {
     const name = codeOf(error)?.endsWith('_TIMEOUT') ? 'Timeout' : error.name;
-    this.resolve({ latencyMs: performance.now() - this.#started, failure: transient(name, messageOf(error)) });
+    this.done({ latencyMs: performance.now() - this.#started, failure: transient(name, messageOf(error)) });
   }
 }
 
-export class Transport {
-  readonly #signers = new Map<string, Signer>();
+/** Posts one operation's requests that leave together. */
+export class Poster {
+  readonly #signer: Signer;
+  readonly #origin: string;
+  readonly #path: string;
+  readonly #timeoutMs: number;
 
-  private constructor(private readonly dispatcher: Dispatcher) {}
-
-  static async to({ network, origin }: Endpoint): Promise<Transport> {
-    return new Transport(await createDispatcher(network, origin));
+  constructor(
+    private readonly dispatcher: Dispatcher,
+    operation: string,
+    access: Access,
+  ) {
+    this.#signer = new Signer(operation, access);
+    this.#origin = access.endpoint.origin;
+    this.#path = access.endpoint.path;
+    this.#timeoutMs = access.timeoutMs;
   }
 
-  /** Never rejects. */
-  post(operation: string, body: Buffer, access: Access): Promise<Response> {
-    if (!this.#signers.has(operation)) this.#signers.set(operation, new Signer(operation));
-    const headers = this.#signers.get(operation)!.headers(body, access);
-    const { origin, path } = access.endpoint;
-    const timeout = access.timeoutMs + Math.ceil(body.length / SLOWEST_BYTES_PER_MS);
-    const request = { origin, path, method: 'POST', headers, body, headersTimeout: timeout, bodyTimeout: timeout };
-    return new Promise((resolve) => this.dispatcher.dispatch(request, new Exchange(resolve)));
+  /** `read` makes sense of a successful answer; if it throws, the request counts as failed. */
+  post<T>(body: Buffer, read: (answer: Buffer) => T, done: (reply: Reply<T>) => void): void {
+    const headers = this.#signer.headers(body);
+    const timeout = this.#timeoutMs + Math.ceil(body.length / SLOWEST_BYTES_PER_MS);
+    const request = {
+      origin: this.#origin,
+      path: this.#path,
+      method: 'POST',
+      headers,
+      body,
+      headersTimeout: timeout,
+      bodyTimeout: timeout,
+    };
+    this.dispatcher.dispatch(request, new Exchange(read, done));
   }
 }

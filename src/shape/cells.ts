@@ -9,32 +9,35 @@ import { quoted } from '../text.js';
 import { type NumberStyle, withoutSeparators } from './number-style.js';
 import type { ColumnType } from './shaping.js';
 
-const spellings = (words: string) => words.split(' ').map((word) => Buffer.from(word));
-const TRUE = spellings('true t 1 yes y');
-const FALSE = spellings('false f 0 no n');
-const NULL = spellings('true null');
+/** Past the codes of all words. */
+const DIGIT_CODES = 32 ** 5;
+
+/** A word of up to five letters as one number, whatever their case; -1 for other text. It saves making a string. */
+function wordCode({ bytes, start, end }: Span): number {
+  let code = end - start > 5 ? -1 : 0;
+  for (let at = start; at < end && code >= 0; at++) {
+    const letter = (bytes[at]! | 0x20) - 0x60;
+    code =
+      letter >= 1 && letter <= 26 ? code * 32 + letter : at === start && end === at + 1 ? DIGIT_CODES + bytes[at]! : -1;
+  }
+  return code;
+}
+
+const codesOf = (words: string) => words.split(' ').map((word) => wordCode(Span.of(word)));
+const TRUE = codesOf('true t 1 yes y');
+const FALSE = codesOf('false f 0 no n');
+const NULL = codesOf('true null');
 /** A member of `{ "a", "b" }` as the console writes it, of `{a,b}` as psql does, or of a bare `a,b`. */
 const MEMBER = /\s*(?:"((?:[^"\\]|\\.)*)"\s*|([^",]*))(,|$)/sy;
 
 const json = new JsonCursor();
 
-function isAnyOf({ bytes, start, end }: Span, words: Buffer[]): boolean {
-  for (const word of words) {
-    if (word.length !== end - start) continue;
-    let same = 0;
-    while (same < word.length && lowerCase(bytes[start + same]!) === word[same]) same++;
-    if (same === word.length) return true;
-  }
-  return false;
-}
-
-const lowerCase = (byte: number) => (byte >= 0x41 && byte <= 0x5a ? byte | 0x20 : byte);
-
 function writeBoolean(values: ValueWriter, text: Span): void {
-  if (isAnyOf(text, FALSE)) values.boolean(false);
-  else if (isAnyOf(text, TRUE)) values.boolean(true);
-  else if (text.toString().trim() !== text.toString()) writeBoolean(values, Span.of(text.toString().trim()));
-  else throw new RowError('type', `${quoted(text.toString())} is not true or false`);
+  const code = wordCode(text);
+  const word = code < 0 ? wordCode(Span.of(text.toString().trim())) : code;
+  const isTrue = TRUE.includes(word);
+  if (!isTrue && !FALSE.includes(word)) throw new RowError('type', `${quoted(text.toString())} is not true or false`);
+  values.boolean(isTrue);
 }
 
 function toBase64(text: string): string {
@@ -65,7 +68,7 @@ function writeStructure(values: ValueWriter, type: Exclude<ColumnType, 'S' | 'N'
   if (type === 'B') values.binary(toBase64(text.toString().trim()));
   else if (isSet(type)) writeSet(values, type, text);
   else if (type === 'NULL') {
-    if (!isAnyOf(text, NULL))
+    if (!NULL.includes(wordCode(text)))
       throw new RowError('type', `${quoted(text.toString())} is not a NULL: write true or null`);
     values.null();
   } else {

@@ -1,5 +1,5 @@
 import type { Schema } from '../dynamodb/table.js';
-import type { Span } from '../item/bytes.js';
+import { Literal, type Span } from '../item/bytes.js';
 import { type Attribute, ItemWriter, MAX_REMEMBERED_NAMES } from '../item/item-writer.js';
 import type { JsonCursor } from '../item/json-cursor.js';
 import {
@@ -17,14 +17,15 @@ import { quoted } from '../text.js';
 import { writeCell } from './cells.js';
 import { type ColumnProfile, emptyProfile, observe } from './column-profile.js';
 import { type NumberStyle, PLAIN_NUMBERS } from './number-style.js';
-import { type ColumnType, type Shaping, targetOf } from './shaping.js';
+import { type ColumnType, interned, type Shaping, targetOf } from './shaping.js';
 import { Capture, TemplateWriter } from './template-writer.js';
 
 const COMPARABLE: ValueType[] = ['N', 'S', 'B'];
 
 /** A top-level field of the input, and what becomes of it. */
 export class Column {
-  readonly nameBytes: Buffer;
+  /** Its name as JSON usually has it, with the colon. */
+  readonly label: Literal;
   /** The type that it must be stored as: a key's, or else the one that the user declared. */
   readonly type: ColumnType | undefined;
   /** The column that came next in the last row; JSON rows mostly repeat their order. */
@@ -37,8 +38,8 @@ export class Column {
     readonly declared: ColumnType | undefined,
     readonly capture: Capture | undefined,
   ) {
-    this.nameBytes = Buffer.from(name);
-    this.type = attribute?.keyType ?? declared;
+    this.label = new Literal(`${JSON.stringify(name)}:`);
+    this.type = interned(attribute?.keyType ?? declared);
     if (attribute) checkName(attribute.nameSize);
   }
 }
@@ -104,6 +105,14 @@ export class RowWriter {
 
   #profileOf({ name }: Column, profiles: Map<string, ColumnProfile>): ColumnProfile {
     return profiles.get(name) ?? profiles.set(name, emptyProfile()).get(name)!;
+  }
+
+  /** Tries `ItemWriter.plainText` for a column that is stored as text, or as it comes. */
+  plainText({ attribute, capture }: Column, source: Span, start: number, terminator: number): number {
+    if (!attribute || this.profiles) return -1;
+    const end = this.items.plainText(attribute, source, start, terminator);
+    if (capture && end >= 0) capture.keepText(source.bytes, start, end);
+    return end;
   }
 
   /** Text with no type of its own, which is never empty. */

@@ -1,8 +1,14 @@
 // What the user asked to have done to each row, as plain data that can cross to a worker.
-import type { ValueType } from '../item/value-writer.js';
+import { TYPES, type ValueType } from '../item/value-writer.js';
 import type { Template } from './template-syntax.js';
 
 export type ColumnType = ValueType | 'JSON';
+
+export const COLUMN_TYPES: ColumnType[] = [...TYPES, 'JSON'];
+
+/** A string that was cloned to a worker is compared letter by letter; this program's own, by address. */
+export const interned = (type: ColumnType | undefined): ColumnType | undefined =>
+  COLUMN_TYPES.find((each) => each === type);
 
 export interface Shaping {
   /** By input column, or by the attribute that a template sets. */

@@ -3,7 +3,7 @@ import type { Attribute } from '../item/item-writer.js';
 import { isScalar } from '../item/json-values.js';
 import { RowError } from '../item/row-error.js';
 import { quoted } from '../text.js';
-import type { ColumnType } from './shaping.js';
+import { type ColumnType, interned } from './shaping.js';
 import { compileFilters, type Filter } from './template-filters.js';
 import type { Template } from './template-syntax.js';
 
@@ -14,6 +14,11 @@ export class Capture {
   type: ColumnType | undefined;
 
   constructor(readonly column: string) {}
+
+  keepText(bytes: Buffer, start: number, end: number): void {
+    this.type = 'S';
+    this.text.clear().copy(bytes, start, end);
+  }
 
   keep(type: ColumnType, text?: Span): void {
     this.type = text?.length === 0 ? undefined : type;
@@ -46,7 +51,7 @@ export class TemplateWriter {
     );
     const filters = parts.length === 1 && typeof parts[0] === 'object' ? parts[0].filters : undefined;
     const isEpoch = filters?.includes('epoch') && this.#parts[0]!.filters.length === 1;
-    this.#type = attribute.keyType ?? declared ?? (isEpoch ? 'N' : filters?.length === 0 ? undefined : 'S');
+    this.#type = interned(attribute.keyType ?? declared) ?? (isEpoch ? 'N' : filters?.length === 0 ? undefined : 'S');
   }
 
   /** A bare `{column}` copies the column's type along with its value. */

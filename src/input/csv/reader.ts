@@ -1,7 +1,7 @@
-import { BACKSLASH, QUOTE, Span } from '../../item/bytes.js';
+import { BACKSLASH, bytesBefore, fourOf, matchesOf, QUOTE, Span } from '../../item/bytes.js';
 import { RowError } from '../../item/row-error.js';
 import type { Column, RowWriter } from '../../shape/row-writer.js';
-import type { ColumnType } from '../../shape/shaping.js';
+import { type ColumnType, interned } from '../../shape/shaping.js';
 import { plural, quoted } from '../../text.js';
 import type { CsvLayout } from '../layout.js';
 import type { RecordReader } from '../record-reader.js';
@@ -15,16 +15,17 @@ interface Field {
   type: ColumnType | undefined;
   /** It has no name, and the user has not said what to do with it. */
   mustBeEmpty: boolean;
+  /** Its cells are stored as text, whatever they say. */
+  isText: boolean;
 }
 
 /** The place of the first `byte` from `start`, or `end`. Looks at four bytes a step. */
 function find({ bytes, view }: Span, byte: number, start: number, end: number): number {
-  const pattern = Math.imul(byte, 0x01010101);
+  const four = fourOf(byte);
   let at = start;
   for (; at + 4 <= end; at += 4) {
-    const word = view.getInt32(at, true) ^ pattern;
-    const matches = (word - 0x01010101) & ~word & 0x80808080;
-    if (matches !== 0) return at + ((31 - Math.clz32(matches & -matches)) >> 3);
+    const matches = matchesOf(view.getInt32(at, true), four);
+    if (matches !== 0) return at + bytesBefore(matches);
   }
   while (at < end && bytes[at] !== byte) at++;
   return at;
@@ -51,7 +52,14 @@ export class CsvReader implements RecordReader {
     this.#text = new Span(bytes);
     this.#fields = layout.columns.map(({ name, type, key, unnamed }) => {
       const column = key === undefined ? rows.column(name) : rows.columnAs(name, key);
-      return { column, type: column.type ?? type, mustBeEmpty: unnamed === true && column.attribute?.name === name };
+      const mustBeEmpty = unnamed === true && column.attribute?.name === name;
+      const stored = column.type ?? interned(type);
+      return {
+        column,
+        type: stored,
+        mustBeEmpty,
+        isText: (stored ?? 'S') === 'S' && !mustBeEmpty && layout.nulls.length === 0,
+      };
     });
     this.#fewestFields = layout.columns.findLastIndex(({ unnamed }) => !unnamed) + 1;
     const hasBackslash = bytes.includes(BACKSLASH);
@@ -82,13 +90,20 @@ export class CsvReader implements RecordReader {
     let count = 0;
     for (let at = start; at <= end; ) {
       const isQuoted = quoting && at < end && bytes[at] === QUOTE;
-      text.start = isQuoted ? at + 1 : at;
-      text.end = this.#fieldEnd(isQuoted ? QUOTE : delimiter, text.start, end);
-      at = isQuoted ? text.end + 1 : text.end;
-      if (isQuoted && (at > end || (at < end && bytes[at] !== delimiter))) throw badQuotes(at > end);
       const field = this.#fields[count++];
       if (field === undefined) throw this.#ragged('more');
-      if (text.end > text.start) this.#cell(field, isQuoted);
+      const first = isQuoted ? at + 1 : at;
+      const terminator = isQuoted ? QUOTE : delimiter;
+      text.end = end;
+      const plainEnd = field.isText ? this.rows.plainText(field.column, text, first, terminator) : -1;
+      const last = plainEnd < 0 ? this.#fieldEnd(terminator, first, end) : plainEnd;
+      at = isQuoted ? last + 1 : last;
+      if (isQuoted && (at > end || (at < end && bytes[at] !== delimiter))) throw badQuotes(at > end);
+      if (plainEnd < 0 && last > first) {
+        text.start = first;
+        text.end = last;
+        this.#cell(field, isQuoted);
+      }
       at++;
     }
     if (count < this.#fewestFields) throw this.#ragged(count);

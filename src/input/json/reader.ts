@@ -1,14 +1,18 @@
+import { Literal, QUOTE } from '../../item/bytes.js';
 import { JsonCursor } from '../../item/json-cursor.js';
-import { PLAIN, TYPED } from '../../item/json-values.js';
+import { type JsonDialect, PLAIN, TYPED } from '../../item/json-values.js';
 import { RowError } from '../../item/row-error.js';
 import type { Column, RowWriter } from '../../shape/row-writer.js';
 import type { JsonLayout } from '../layout.js';
 import type { RecordReader } from '../record-reader.js';
 
 const json = new JsonCursor();
+const TAGGED_TEXT = new Literal('{"S":"');
 
 /** Reads one object a record, whether plain JSON or DynamoDB JSON. */
 export class JsonReader implements RecordReader {
+  readonly #dialect: JsonDialect;
+  readonly #keepsTypes: boolean;
   readonly #wrapper: Buffer[];
   /** Stands before the first column of a row. */
   readonly #front: Pick<Column, 'follower'> = { follower: undefined };
@@ -18,32 +22,41 @@ export class JsonReader implements RecordReader {
     private readonly rows: RowWriter,
     private readonly bytes: Buffer,
   ) {
+    this.#dialect = layout.values === 'plain' ? PLAIN : TYPED;
+    this.#keepsTypes = layout.values === 'dynamodb';
     this.#wrapper = layout.wrapper.map((name) => Buffer.from(name));
   }
 
   read(start: number, end: number): boolean {
     const { rows } = this;
-    const { values } = this.layout;
+    const dialect = this.#dialect;
     json.reset(this.bytes, start, end);
     if (json.peek() !== 'object') throw this.#notAnObject(start, end);
     for (const name of this.#wrapper) if (!json.enterObject() || !json.name().equals(name)) throw this.#notWrapped();
     let previous = this.#front;
     for (let more = json.enterObject(); more; more = json.moreEntries()) {
-      const name = json.name();
       let column = previous.follower;
-      if (column === undefined || !name.equals(column.nameBytes))
-        column = previous.follower = rows.column(name.toString());
-      rows.json(
-        column,
-        values === 'dynamodb' ? column.declared : column.type,
-        json,
-        values === 'plain' ? PLAIN : TYPED,
-      );
+      if (column === undefined || !json.takes(column.label))
+        column = previous.follower = rows.column(json.name().toString());
+      if (!this.#readsPlainText(column, dialect === TYPED)) {
+        rows.json(column, this.#keepsTypes ? column.declared : column.type, json, dialect);
+      }
       previous = column;
     }
     for (const _name of this.#wrapper) if (json.moreEntries()) throw this.#notWrapped();
     json.finish();
     return true;
+  }
+
+  #readsPlainText(column: Column, isTagged: boolean): boolean {
+    if (column.type !== undefined && column.type !== 'S') return false;
+    const rest = json.rest();
+    const { start } = rest;
+    if (start === rest.end || !(isTagged ? json.takes(TAGGED_TEXT) : rest.bytes[start] === QUOTE)) return false;
+    const end = this.rows.plainText(column, rest, start + (isTagged ? TAGGED_TEXT.length : 1), QUOTE);
+    json.moveTo(end < 0 ? start : end + 1);
+    if (isTagged && end >= 0) TYPED.close(json);
+    return end >= 0;
   }
 
   #notAnObject(start: number, end: number): RowError {
