@@ -3,7 +3,7 @@ import { count } from '../text.js';
 import type { Mark } from './detected.js';
 import { BrokenInput, MAX_RECORD_BYTES, RECORD_WORDS, type Records, type Splitter } from './records.js';
 
-/** A run of whole records from one source. */
+/** A run of whole records from one source. Its bytes hold only until that source's next piece is asked for. */
 export interface Piece {
   bytes: Buffer;
   /** See records.ts. */
@@ -83,10 +83,16 @@ export async function* cut(
 
   for await (const block of blocks) {
     for (let at = 0; at < block.length; at += TARGET_BYTES) {
-      held.push(block.subarray(at, at + TARGET_BYTES));
-      heldBytes += held.at(-1)!.length;
+      const end = Math.min(at + TARGET_BYTES, block.length);
+      // What is held is then the end of this block's last stretch, and need not be copied.
+      const start = at > heldBytes ? at - heldBytes : at;
+      if (start < at) held = [];
+      held.push(block.subarray(start, end));
+      heldBytes += end - at;
       if (heldBytes >= rescanAt) yield* take(false);
     }
+    // The source may use the block again.
+    held = held.map((part) => (part.buffer === block.buffer ? Buffer.from(part) : part));
   }
   yield* take(true);
 }

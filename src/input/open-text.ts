@@ -12,6 +12,8 @@ import { readRange } from './sources/stream.js';
 import { spool } from './spool.js';
 import { skipBytes, type Text } from './text.js';
 
+/** Worth opening a second time, to be read in the way that suits a long run. */
+const LARGE_BYTES = 8 << 20;
 const PROBE_BYTES = 1 << 15;
 const PROBES = [0.25, 0.5, 0.75, 1];
 
@@ -29,7 +31,7 @@ function detect(source: Source, head: Head, reading: Reading): Detected {
 }
 
 async function* storedFrom(source: Source, start: number): AsyncIterable<Buffer> {
-  for await (const block of source.read(start)) yield asBuffer(block);
+  for await (const block of source.read(start, undefined, true)) yield asBuffer(block);
 }
 
 async function* withByteOrderMark(text: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
@@ -72,9 +74,10 @@ export function openTextSource(source: Source, text: Text, reading: Reading, scr
       return [first, ...(await Promise.all((canProbe ? PROBES : []).map(probe)))];
     },
     async *pieces(from?: Mark) {
-      const seeks = from !== undefined && storedAt !== undefined;
+      const { offset } = from ?? start;
+      const seeks = storedAt !== undefined && (from !== undefined || size > LARGE_BYTES);
       if (seeks) text.close();
-      const blocks = seeks ? storedFrom(source, storedAt + from.offset) : skipBytes(text.all, (from ?? start).offset);
+      const blocks = seeks ? storedFrom(source, storedAt + offset) : skipBytes(text.all, offset);
       const records = splitter(from !== undefined);
       yield* cut(blocks, records, from ?? start, source.name);
       if (records.notice) detected.notices.push(records.notice);

@@ -20,7 +20,7 @@ export function policyFor(
   const { verb } = action;
   const batchRows = verb === 'compare' ? 100 : isBatchWrite(action) ? 25 : 1;
   // Enough that every worker has a task under way and another waiting.
-  const least = Math.max(2, workers) * (batchRows === 1 ? 128 : 32);
+  const least = Math.max(2, workers) * (batchRows === 1 ? 128 : 48);
   return {
     batchRows,
     supersedes: isBatchWrite(action),

@@ -2,6 +2,8 @@ const BEFORE_FIRST_REPLY = 4;
 /** Latency within this much of the lowest seen shows that nothing is queueing. */
 const UNQUEUED = { times: 1.75, plusMs: 1 };
 const QUEUED = { times: 3, plusMs: 5 };
+/** Once the limit is reached, this much of it must come free, so that requests leave in groups that share a task. */
+const REFILL = { share: 0.25, most: 64 };
 /** Failures in a row that mean an outage rather than bad luck. */
 const OUTAGE_FAILURES = 8;
 const PROBES = 2;
@@ -22,6 +24,7 @@ export class Concurrency {
   #hasReply = false;
   #lowestMs = Number.POSITIVE_INFINITY;
   #fullAt = Number.NEGATIVE_INFINITY;
+  #wasFull = false;
   #failures = 0;
   #pauses = 0;
   #pausedUntil = 0;
@@ -41,7 +44,11 @@ export class Concurrency {
 
   /** Milliseconds until a request may start; infinite when only a reply can make room. */
   wait(now: number): number {
-    if (this.inFlight < this.limit) return Math.max(0, this.#pausedUntil - now);
+    const { limit } = this;
+    const room =
+      this.#wasFull && limit >= this.least && limit < this.most ? Math.min(REFILL.most, limit * REFILL.share) : 0;
+    this.#wasFull = this.inFlight + room >= limit;
+    if (!this.#wasFull) return Math.max(0, this.#pausedUntil - now);
     this.#fullAt = now;
     return Number.POSITIVE_INFINITY;
   }

@@ -4,17 +4,47 @@ import type { Access } from './endpoint.js';
 
 const BODY_HASH = 'x-amz-content-sha256';
 
-/** Signs requests that leave at one moment and differ only in their bodies, so the rest is prepared once. */
-export class Signer {
-  readonly #signer: aws4.RequestSigner;
-  readonly #headers: string[];
+/** Works out the parts of a signature that do not depend on the body only once. */
+class PreparedSigner extends aws4.RequestSigner {
+  #canonical: string | undefined;
+  #signed: string | undefined;
+  #scope: string | undefined;
 
-  constructor(operation: string, { endpoint, credentials, clockOffsetMs }: Access) {
+  override canonicalHeaders(): string {
+    this.#canonical ??= super.canonicalHeaders();
+    return this.#canonical;
+  }
+
+  override signedHeaders(): string {
+    this.#signed ??= super.signedHeaders();
+    return this.#signed;
+  }
+
+  override credentialString(): string {
+    this.#scope ??= super.credentialString();
+    return this.#scope;
+  }
+}
+
+/** Signs one operation's requests. They differ only in their bodies for a second at a time, so the rest is prepared once. */
+export class Signer {
+  #identity = '';
+  #signer!: aws4.RequestSigner;
+  #headers: string[] = [];
+
+  constructor(private readonly operation: string) {}
+
+  /** Comes before each group of requests. */
+  renew({ endpoint, credentials, clockOffsetMs }: Access): void {
+    const second = Math.floor((Date.now() + clockOffsetMs) / 1000);
+    const identity = `${second} ${credentials.accessKeyId} ${credentials.secretAccessKey} ${credentials.sessionToken}`;
+    if (identity === this.#identity) return;
+    this.#identity = identity;
     const headers = {
       host: endpoint.host,
       'content-type': 'application/x-amz-json-1.0',
-      'x-amz-date': new Date(Date.now() + clockOffsetMs).toISOString().replace(/[-:]|\.\d+/g, ''),
-      'x-amz-target': `DynamoDB_20120810.${operation}`,
+      'x-amz-date': new Date(second * 1000).toISOString().replace(/[-:]|\.\d+/g, ''),
+      'x-amz-target': `DynamoDB_20120810.${this.operation}`,
       ...(credentials.sessionToken && { 'x-amz-security-token': credentials.sessionToken }),
     };
     this.#headers = Object.entries(headers).flat();
@@ -25,10 +55,9 @@ export class Signer {
       path: endpoint.path,
       service: 'dynamodb',
       region: endpoint.signingRegion,
-      headers,
       extraHeadersToIgnore,
     };
-    this.#signer = new aws4.RequestSigner(request, credentials);
+    this.#signer = new PreparedSigner({ ...request, headers: { ...headers, [BODY_HASH]: '' } }, credentials);
     this.#signer.prepareRequest();
   }
 

@@ -27,11 +27,13 @@ export interface ScanTask {
 
 // A pool serves one run, and so one endpoint and one table.
 let dispatcher: Dispatcher | undefined;
+const posters = new Map<string, Poster>();
 const operations = new Map<string, Operation>();
 
 function posterFor(operation: string, access: Access): Poster {
   dispatcher ??= createDispatcher(access.endpoint.network, access.endpoint.origin);
-  return new Poster(dispatcher, operation, access);
+  if (!posters.has(operation)) posters.set(operation, new Poster(dispatcher, operation, access.endpoint));
+  return posters.get(operation)!.renew(access);
 }
 
 function unpack(words: Int32Array, chunks: EncodedRows[]): RowRef[][] {

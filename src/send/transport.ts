@@ -3,7 +3,7 @@ import { crc32 } from 'node:zlib';
 import type { Dispatcher } from 'undici';
 import { type ErrorKind, kindOfError } from '../dynamodb/service-errors.js';
 import { codeOf, messageOf } from '../errors.js';
-import type { Access } from './endpoint.js';
+import type { Access, Endpoint } from './endpoint.js';
 import { Signer } from './signer.js';
 
 /** Plain data, since an error loses its fields on the way out of a worker. */
@@ -90,22 +90,24 @@ class Exchange<T> implements Dispatcher.DispatchHandler {
   }
 }
 
-/** Posts one operation's requests that leave together. */
+/** Posts one operation's requests. */
 export class Poster {
   readonly #signer: Signer;
-  readonly #origin: string;
-  readonly #path: string;
-  readonly #timeoutMs: number;
+  #timeoutMs = 0;
 
   constructor(
     private readonly dispatcher: Dispatcher,
     operation: string,
-    access: Access,
+    private readonly endpoint: Endpoint,
   ) {
-    this.#signer = new Signer(operation, access);
-    this.#origin = access.endpoint.origin;
-    this.#path = access.endpoint.path;
+    this.#signer = new Signer(operation);
+  }
+
+  /** Comes before each group of requests. */
+  renew(access: Access): this {
+    this.#signer.renew(access);
     this.#timeoutMs = access.timeoutMs;
+    return this;
   }
 
   /** `read` makes sense of a successful answer; if it throws, the request counts as failed. */
@@ -113,8 +115,8 @@ export class Poster {
     const headers = this.#signer.headers(body);
     const timeout = this.#timeoutMs + Math.ceil(body.length / SLOWEST_BYTES_PER_MS);
     const request = {
-      origin: this.#origin,
-      path: this.#path,
+      origin: this.endpoint.origin,
+      path: this.endpoint.path,
       method: 'POST',
       headers,
       body,

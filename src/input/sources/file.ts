@@ -7,6 +7,8 @@ import type { Source } from '../source.js';
 import { cannotRead, streamSource } from './stream.js';
 
 const BLOCK_BYTES = 256 * 1024;
+/** Fresh blocks at full speed keep the garbage collector busy; one that is used again can be larger too. */
+const REUSED_BLOCK_BYTES = 2048 * 1024;
 const PIPE_BLOCK_BYTES = 64 * 1024;
 
 const openAsync = promisify(open);
@@ -43,14 +45,16 @@ export function fileSource(name: string, stats: Stats): Source {
     name,
     size,
     version: `${path} ${size} ${mtimeMs}`,
-    async *read(start = 0, end = size) {
+    async *read(start = 0, end = size, mayReuse = false) {
       let descriptor: number | undefined;
       try {
         descriptor = openSync(path, 'r');
         checkUnchanged(descriptor);
         const stop = Math.min(end, size);
+        const reused = mayReuse ? Buffer.allocUnsafeSlow(Math.min(REUSED_BLOCK_BYTES, size)) : undefined;
         for (let position = start; position < stop; ) {
-          const block = Buffer.allocUnsafeSlow(Math.min(BLOCK_BYTES, stop - position));
+          const block =
+            reused?.subarray(0, stop - position) ?? Buffer.allocUnsafeSlow(Math.min(BLOCK_BYTES, stop - position));
           const { bytesRead } = await readAsync(descriptor, block, 0, block.length, position);
           checkUnchanged(descriptor);
           if (bytesRead === 0) throw changed();
