@@ -1,5 +1,6 @@
 // What `check` and the hints want to know of items, noted while the workers have them in hand.
-import type { Attribute, ItemWriter } from '../item/item-writer.js';
+import type { Attribute } from '../item/attribute.js';
+import type { ItemWriter } from '../item/item-writer.js';
 import { TYPES, type ValueType } from '../item/value-writer.js';
 import { count, quoted } from '../text.js';
 

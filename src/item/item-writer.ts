@@ -1,8 +1,10 @@
-import type { KeyAttribute, KeyType, Schema } from '../dynamodb/table.js';
+import type { KeyAttribute, Schema } from '../dynamodb/table.js';
 import { count, quoted } from '../text.js';
+import { Attribute } from './attribute.js';
 import { CLOSE_BRACE, COMMA, Literal, OPEN_BRACE, QUOTE, type Span } from './bytes.js';
 import { clearDigest, digestInto } from './digest.js';
 import type { JsonCursor } from './json-cursor.js';
+import { decimal, MAX_DIGITS, scanDecimal } from './number.js';
 import { RowError } from './row-error.js';
 import {
   BETWEEN_ITEMS,
@@ -22,44 +24,17 @@ const MAX_ITEM_BYTES = 409_600;
 export const MAX_REMEMBERED_NAMES = 20_000;
 const MAX_KEY_BYTES = { partition: 2048, sort: 1024 };
 
-/** Longer than any record, and still a small integer. */
-const NO_KEY_LIMIT = 1 << 29;
-const TEXT_CLOSING = Buffer.from('"}, ').readInt32LE();
+const wordOf = (text: string) => Buffer.from(text).readInt32LE();
+const TEXT_CLOSING = wordOf('"}, ');
+const TRUE = wordOf('true');
+const FALS = wordOf('fals');
+const LETTER_E = 0x65;
 const GAP = new Literal(BETWEEN_ITEMS);
 
 export const writeUnits = (size: number): number => (size + 1023) >> 10;
 
 /** The schema of rows on their way to a transform, which need no key and may be of any size. */
 export const NO_SCHEMA: Schema = { key: [], indexes: [] };
-
-/** A top-level attribute, and where it stands in the item being written. */
-export class Attribute {
-  readonly label: Literal;
-  /** The label with the opening of a string value. */
-  readonly textLabel: Literal;
-  readonly nameSize: number;
-  /** The attribute that came next in the last item. */
-  follower: Attribute | undefined;
-  /** Set for a key of the table or of an index. */
-  keyType: KeyType | undefined;
-  maxKeyBytes = NO_KEY_LIMIT;
-  isTableKey = false;
-  /** The number of the last item that had this attribute; the fields below describe its value there. */
-  item = -1;
-  type: ValueType = 'NULL';
-  start = 0;
-  end = 0;
-  /** Stored bytes, with the name. */
-  size = 0;
-  /** Items so far by type, while an inspector counts them. */
-  typeCounts: Int32Array | undefined;
-
-  constructor(readonly name: string) {
-    this.label = new Literal(`${JSON.stringify(name)}:`);
-    this.textLabel = new Literal(`${JSON.stringify(name)}:{"S":"`);
-    this.nameSize = Buffer.byteLength(name);
-  }
-}
 
 interface IndexShape {
   key: Attribute[];
@@ -181,6 +156,47 @@ export class ItemWriter {
     out.view.setInt32(out.end, TEXT_CLOSING, true);
     out.end += 3;
     this.#record(attribute, 'S', before + attribute.label.length, out.end - 1, end - start);
+    return end;
+  }
+
+  /** Like `plainText`, for a decimal that ends at either terminator or at the end of `source`. */
+  plainNumber(
+    attribute: Attribute,
+    { bytes, end: limit }: Span,
+    start: number,
+    terminator: number,
+    other: number,
+  ): number {
+    const end = scanDecimal(bytes, start, limit);
+    if (end < 0 || end - start > MAX_DIGITS || attribute.item === this.#item) return -1;
+    if (end < limit && bytes[end] !== terminator && bytes[end] !== other) return -1;
+    const { out } = this.values;
+    const before = out.end;
+    out.literal(attribute.numberLabel);
+    out.copy(bytes, start, decimal.canonicalEnd);
+    out.view.setInt32(out.end, TEXT_CLOSING, true);
+    out.end += 3;
+    this.#record(attribute, 'N', before + attribute.label.length, out.end - 1, decimal.size);
+    return end;
+  }
+
+  /** Like `plainNumber`, for `true` or `false`. */
+  plainBoolean(
+    attribute: Attribute,
+    { bytes, view, end: limit }: Span,
+    start: number,
+    terminator: number,
+    other: number,
+  ): number {
+    const word = start + 4 <= limit ? view.getInt32(start, true) : 0;
+    const end =
+      word === TRUE ? start + 4 : word === FALS && start + 5 <= limit && bytes[start + 4] === LETTER_E ? start + 5 : -1;
+    if (end < 0 || attribute.item === this.#item) return -1;
+    if (end < limit && bytes[end] !== terminator && bytes[end] !== other) return -1;
+    const { out } = this.values;
+    const before = out.end;
+    out.literal(word === TRUE ? attribute.trueEntry : attribute.falseEntry);
+    this.#record(attribute, 'BOOL', before + attribute.label.length, out.end - 1, 1);
     return end;
   }
 

@@ -1,7 +1,8 @@
 // Turns JSON into attribute values: plain JSON by its own types, DynamoDB JSON by its tags.
 import { quoted } from '../text.js';
+import type { Attribute } from './attribute.js';
 import type { Span } from './bytes.js';
-import type { Attribute, ItemWriter } from './item-writer.js';
+import type { ItemWriter } from './item-writer.js';
 import { isTrue, type JsonCursor } from './json-cursor.js';
 import { RowError } from './row-error.js';
 import { type SetType, TYPES, type ValueType, type ValueWriter } from './value-writer.js';

@@ -1,30 +1,55 @@
 // DynamoDB's numbers as text: up to 38 significant digits, never through a double.
 import { quoted } from '../text.js';
-import { DOT, isDigit, MINUS, type Span, ZERO } from './bytes.js';
+import { DOT, MINUS, type Span, ZERO } from './bytes.js';
 import { RowError } from './row-error.js';
 
-const MAX_DIGITS = 38;
+export const MAX_DIGITS = 38;
 /** The limits of `point` in 0.digits x 10^point. */
 const MAX_POINT = 126;
 const MIN_POINT = -129;
 const NUMBER = /^([+-]?)(\d*)(?:\.(\d*))?(?:[eE]([+-]?\d+))?$/;
 
+/** What `scanDecimal` found last. */
+export const decimal = {
+  /** The end of its canonical spelling, which leaves out zeros that end a fraction. */
+  canonicalEnd: 0,
+  /** Stored bytes: one, one per pair of digits counted from the point, and one for a minus. */
+  size: 0,
+};
+
 /**
- * For a short plain decimal, the end of its canonical spelling, which leaves out zeros that end a fraction.
- * -1 for anything else, which `canonicalNumber` decides.
+ * Reads a number that is canonical but for zeros that end its fraction, and returns where it stops.
+ * -1 for any other spelling, which `canonicalNumber` decides.
  */
-export function plainNumberEnd({ bytes, start, end }: Span): number {
-  if (end - start > MAX_DIGITS) return -1;
-  const first = bytes[start] === MINUS ? start + 1 : start;
-  let at = first;
-  while (at < end && isDigit(bytes[at]!)) at++;
-  if (at === first || (bytes[first] === ZERO && at > first + 1)) return -1;
-  let canonicalEnd = at;
-  if (at < end && bytes[at] === DOT) {
-    for (at++; at < end && isDigit(bytes[at]!); at++) if (bytes[at] !== ZERO) canonicalEnd = at + 1;
+export function scanDecimal(bytes: Uint8Array, start: number, limit: number): number {
+  const firstDigit = bytes[start] === MINUS ? start + 1 : start;
+  let point = -1;
+  // The first and the last digit that is not zero.
+  let first = -1;
+  let last = -1;
+  let at = firstDigit;
+  for (; at < limit; at++) {
+    const digit = bytes[at]! - ZERO;
+    if (digit > 0 && digit <= 9) {
+      if (first < 0) first = at;
+      last = at;
+    } else if (digit === DOT - ZERO && point < 0) point = at;
+    else if (digit !== 0) break;
   }
-  const isNegativeZero = first > start && canonicalEnd === first + 1 && bytes[first] === ZERO;
-  return at < end || isNegativeZero ? -1 : canonicalEnd;
+  if (point === at - 1) return -1;
+  if (point < 0) point = at;
+  if (point === firstDigit || (first !== firstDigit && point > firstDigit + 1) || (first < 0 && firstDigit > start))
+    return -1;
+  const highestPair = (first < point ? point - first - 1 : point - first) >> 1;
+  const lowestPair = (last < point ? point - last - 1 : point - last) >> 1;
+  decimal.canonicalEnd = last > point ? last + 1 : point;
+  decimal.size = first < 0 ? 1 : 2 + highestPair - lowestPair + firstDigit - start;
+  return at;
+}
+
+/** Whether the text is all one such decimal, and too short to pass any limit. */
+export function isPlainNumber({ bytes, start, end }: Span): boolean {
+  return end - start <= MAX_DIGITS && scanDecimal(bytes, start, end) === end;
 }
 
 /** The one spelling of a number: no exponent, no plus sign, no needless zeros. Equal numbers get equal text. */
@@ -48,21 +73,7 @@ export function canonicalNumber(text: string): string {
   return `${minus}${digits.slice(0, point)}.${digits.slice(point)}`;
 }
 
-/** Stored size of a canonical number: one byte, one per pair of digits counted from the point, one for a minus. */
-export function numberSize(bytes: Buffer, start: number, end: number): number {
-  let point = end;
-  let first = -1;
-  let last = -1;
-  for (let at = start; at < end; at++) {
-    const byte = bytes[at]!;
-    if (byte === DOT) point = at;
-    else if (byte > ZERO) {
-      if (first < 0) first = at;
-      last = at;
-    }
-  }
-  if (first < 0) return 1;
-  const highestPair = (first < point ? point - first - 1 : point - first) >> 1;
-  const lowestPair = (last < point ? point - last - 1 : point - last) >> 1;
-  return 2 + highestPair - lowestPair + (bytes[start] === MINUS ? 1 : 0);
+export function sizeOfCanonical(number: string): number {
+  scanDecimal(Buffer.from(number), 0, number.length);
+  return decimal.size;
 }

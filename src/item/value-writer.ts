@@ -1,6 +1,6 @@
 import { quoted } from '../text.js';
 import { BACKSLASH, ByteWriter, COMMA, Literal, QUOTE, SPACE, type Span } from './bytes.js';
-import { canonicalNumber, numberSize, plainNumberEnd } from './number.js';
+import { canonicalNumber, decimal, isPlainNumber, sizeOfCanonical } from './number.js';
 import { RowError } from './row-error.js';
 
 export const TYPES = ['S', 'N', 'B', 'BOOL', 'NULL', 'L', 'M', 'SS', 'NS', 'BS'] as const;
@@ -84,12 +84,15 @@ export class ValueWriter {
 
   number(text: Span): void {
     const { out } = this;
-    const plainEnd = plainNumberEnd(text);
     out.literal(OPEN_N);
-    const start = out.end;
-    if (plainEnd >= 0) out.copy(text.bytes, text.start, plainEnd);
-    else out.text(canonicalNumber(text.toString()));
-    this.size += numberSize(out.bytes, start, out.end);
+    if (isPlainNumber(text)) {
+      out.copy(text.bytes, text.start, decimal.canonicalEnd);
+      this.size += decimal.size;
+    } else {
+      const canonical = canonicalNumber(text.toString());
+      out.text(canonical);
+      this.size += sizeOfCanonical(canonical);
+    }
     out.literal(CLOSE_TEXT);
     this.type = 'N';
   }
@@ -117,7 +120,7 @@ export class ValueWriter {
     const members = (type === 'SS' ? given : given.map(type === 'NS' ? canonicalNumber : canonicalBase64)).toSorted();
     for (const [i, member] of members.entries()) {
       if (member === members[i - 1]) throw new RowError('set', `a set holds ${quoted(member)} twice`);
-      if (type === 'NS') this.size += numberSize(Buffer.from(member), 0, member.length);
+      if (type === 'NS') this.size += sizeOfCanonical(member);
       else this.size += Buffer.byteLength(member, type === 'BS' ? 'base64' : 'utf8');
     }
     this.out.text(`{"${type}":${JSON.stringify(members)}}`);

@@ -2,30 +2,49 @@ import { sameDigest } from '../item/digest.js';
 import { KEY } from '../item/row-index.js';
 import type { Row } from './row.js';
 
-const SLOTS = 1 << 16;
-
-const slotOf = (row: Row) => row.chunk.index[row.at + KEY]! & (SLOTS - 1);
+/** The table starts small enough to stay in the processor's cache, and doubles when it is full. */
+const FIRST_SLOTS = 1 << 13;
 
 /**
  * Keeps the rows of each key in a line behind their leader, so that two are never in flight together and an older one
  * is never sent after a newer one. A hash table linked through the rows: a Map would need a string for each key.
  */
 export class KeyOrder<R extends Row> {
-  readonly #slots = new Array<R | undefined>(SLOTS).fill(undefined);
+  #slots = new Array<R | undefined>(FIRST_SLOTS).fill(undefined);
+  #keys = 0;
 
   /** True if the row leads its key; otherwise it waits behind the leader. */
   add(row: R): boolean {
-    const slot = slotOf(row);
+    const slot = row.hash & (this.#slots.length - 1);
     for (let leader = this.#slots[slot]; leader; leader = leader.nextInSlot) {
-      if (!sameDigest(leader.chunk.index, leader.at + KEY, row.chunk.index, row.at + KEY)) continue;
+      if (leader.hash !== row.hash || !sameDigest(leader.chunk.index, leader.at + KEY, row.chunk.index, row.at + KEY))
+        continue;
       row.older = leader.newest;
       leader.newest.newer = row;
       leader.newest = row;
       return false;
     }
-    row.nextInSlot = this.#slots[slot];
-    this.#slots[slot] = row;
+    this.#link(row);
+    if (++this.#keys > this.#slots.length) this.#grow();
     return true;
+  }
+
+  #link(leader: R): void {
+    const slot = leader.hash & (this.#slots.length - 1);
+    leader.nextInSlot = this.#slots[slot];
+    this.#slots[slot] = leader;
+  }
+
+  #grow(): void {
+    const old = this.#slots;
+    this.#slots = new Array(old.length * 2).fill(undefined);
+    for (let leader of old) {
+      while (leader) {
+        const next = leader.nextInSlot;
+        this.#link(leader);
+        leader = next;
+      }
+    }
   }
 
   /** Removes the rows from the leader through `last`, and returns the key's new leader, if any. */
@@ -35,14 +54,16 @@ export class KeyOrder<R extends Row> {
       heir.older = undefined;
       heir.newest = leader.newest;
       heir.nextInSlot = leader.nextInSlot;
-    }
-    const slot = slotOf(leader);
+    } else this.#keys--;
+    const slot = leader.hash & (this.#slots.length - 1);
     let before = this.#slots[slot]!;
     if (before === leader) this.#slots[slot] = heir ?? leader.nextInSlot;
     else {
       while (before.nextInSlot !== leader) before = before.nextInSlot!;
       before.nextInSlot = heir ?? leader.nextInSlot;
     }
+    // A dead row that still pointed at live ones would drag them into the old generation.
+    leader.nextInSlot = undefined;
     return heir;
   }
 

@@ -1,3 +1,4 @@
+import { KEY } from '../item/row-index.js';
 import type { Lane } from './lanes.js';
 
 /** All that the scheduler knows of a chunk; see row-index.ts. */
@@ -18,12 +19,16 @@ export class Row<Chunk extends Indexed = Indexed> {
   nextInQueue: this | undefined = undefined;
   lane: Lane<this> | undefined = undefined;
   attempts = 0;
+  /** A word of its key's digest. */
+  readonly hash: number = 0;
 
   constructor(
     readonly chunk: Chunk,
     /** Where its words start in the chunk's index. */
     readonly at: number,
-  ) {}
+  ) {
+    this.hash = chunk.index[at + KEY]! >> 1;
+  }
 }
 
 /** First in, first out, linked through the rows themselves. */

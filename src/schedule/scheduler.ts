@@ -122,7 +122,7 @@ export class Scheduler<Chunk extends Indexed> {
   }
 
   #emptyBatch(): Batch<Chunk> {
-    return { leaders: [], units: this.limiter.budgets.map(() => 0), bytes: 0, factors: [], sentAt: 0 };
+    return { leaders: [], units: this.limiter.budgets.map(() => 0), bytes: 0, factors: [], sentAt: Number.NaN };
   }
 
   #batchOf(leaders: Row<Chunk>[]): Batch<Chunk> {

@@ -2,7 +2,7 @@
 import { OPEN_BRACKET, Span } from '../item/bytes.js';
 import { JsonCursor } from '../item/json-cursor.js';
 import { isSet, PLAIN, readMembers, TYPED, writeContent, writeValue } from '../item/json-values.js';
-import { plainNumberEnd } from '../item/number.js';
+import { isPlainNumber } from '../item/number.js';
 import { RowError } from '../item/row-error.js';
 import type { SetType, ValueWriter } from '../item/value-writer.js';
 import { quoted } from '../text.js';
@@ -83,6 +83,6 @@ export function writeCell(values: ValueWriter, type: ColumnType, text: Span, sty
   if (type === 'S') values.string(text);
   else if (type === 'BOOL') writeBoolean(values, text);
   else if (type !== 'N') writeStructure(values, type, text);
-  else if (style.dotIsDecimal && plainNumberEnd(text) >= 0) values.number(text);
+  else if (style.dotIsDecimal && isPlainNumber(text)) values.number(text);
   else values.number(withoutSeparators(text, style));
 }

@@ -1,6 +1,6 @@
 // What the text of a column could be stored as with nothing lost.
 import { DOT, type Span } from '../item/bytes.js';
-import { plainNumberEnd } from '../item/number.js';
+import { decimal, isPlainNumber } from '../item/number.js';
 
 export interface ColumnProfile {
   /** Untyped text cells seen. */
@@ -28,14 +28,13 @@ export function observe(profile: ColumnProfile, text: Span): void {
   profile.cells++;
   profile.boolean &&= BOOLEANS.some((word) => text.equals(word));
   if (!profile.numeric) return;
-  const canonicalEnd = plainNumberEnd(text);
-  profile.numeric = canonicalEnd >= 0 && text.bytes[text.end - 1] !== DOT;
+  profile.numeric = isPlainNumber(text);
   let point = text.end - 1;
   while (point >= text.start && text.bytes[point] !== DOT) point--;
   const decimals = point < text.start ? 0 : text.end - point - 1;
   profile.fewestDecimals = Math.min(profile.fewestDecimals, decimals);
   profile.mostDecimals = Math.max(profile.mostDecimals, decimals);
-  profile.padded ||= canonicalEnd < text.end;
+  profile.padded ||= decimal.canonicalEnd < text.end;
 }
 
 export function mergeProfiles(into: Map<string, ColumnProfile>, more: Map<string, ColumnProfile>): void {

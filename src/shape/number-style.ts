@@ -1,6 +1,6 @@
 // Numbers as spreadsheets save them: with a decimal comma, or with separators between thousands.
 import { ByteWriter, COMMA, DOT, type Span } from '../item/bytes.js';
-import { plainNumberEnd } from '../item/number.js';
+import { isPlainNumber } from '../item/number.js';
 import { RowError } from '../item/row-error.js';
 import { quoted } from '../text.js';
 
@@ -38,7 +38,7 @@ function swapsComma(text: Span): boolean {
     if (rewritten.bytes[at] === DOT) return false;
     if (rewritten.bytes[at] === COMMA) rewritten.bytes[at] = DOT;
   }
-  return plainNumberEnd(rewritten) >= 0;
+  return isPlainNumber(rewritten);
 }
 
 /** The number as DynamoDB spells it. Text that is no number in any style is returned for the writer to refuse. */

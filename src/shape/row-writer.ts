@@ -1,6 +1,7 @@
 import type { Schema } from '../dynamodb/table.js';
+import type { Attribute } from '../item/attribute.js';
 import { Literal, type Span } from '../item/bytes.js';
-import { type Attribute, ItemWriter, MAX_REMEMBERED_NAMES } from '../item/item-writer.js';
+import { ItemWriter, MAX_REMEMBERED_NAMES } from '../item/item-writer.js';
 import type { JsonCursor } from '../item/json-cursor.js';
 import {
   isScalar,
@@ -19,6 +20,8 @@ import { type ColumnProfile, emptyProfile, observe } from './column-profile.js';
 import { type NumberStyle, PLAIN_NUMBERS } from './number-style.js';
 import { type ColumnType, interned, type Shaping, targetOf } from './shaping.js';
 import { Capture, TemplateWriter } from './template-writer.js';
+
+export type PlainType = 'S' | 'N' | 'BOOL';
 
 const COMPARABLE: ValueType[] = ['N', 'S', 'B'];
 
@@ -107,11 +110,27 @@ export class RowWriter {
     return profiles.get(name) ?? profiles.set(name, emptyProfile()).get(name)!;
   }
 
-  /** Tries `ItemWriter.plainText` for a column that is stored as text, or as it comes. */
-  plainText({ attribute, capture }: Column, source: Span, start: number, terminator: number): number {
+  /**
+   * Tries the item writer's one-pass paths on a value that starts at `start` and is to be stored as `type`.
+   * Returns where it ends, or -1 if it is for `cell` or `json`.
+   */
+  plain(
+    { attribute, capture }: Column,
+    type: PlainType,
+    source: Span,
+    start: number,
+    terminator: number,
+    other: number,
+  ): number {
     if (!attribute || this.profiles) return -1;
-    const end = this.items.plainText(attribute, source, start, terminator);
-    if (capture && end >= 0) capture.keepText(source.bytes, start, end);
+    const { items } = this;
+    const end =
+      type === 'S'
+        ? items.plainText(attribute, source, start, terminator)
+        : type === 'N'
+          ? items.plainNumber(attribute, source, start, terminator, other)
+          : items.plainBoolean(attribute, source, start, terminator, other);
+    if (capture && end >= 0) capture.keepScalar(type, source.bytes, start, end);
     return end;
   }
 

@@ -1,5 +1,5 @@
+import type { Attribute } from '../item/attribute.js';
 import { ByteWriter, Literal, type Span } from '../item/bytes.js';
-import type { Attribute } from '../item/item-writer.js';
 import { isScalar } from '../item/json-values.js';
 import { RowError } from '../item/row-error.js';
 import { quoted } from '../text.js';
@@ -15,8 +15,8 @@ export class Capture {
 
   constructor(readonly column: string) {}
 
-  keepText(bytes: Buffer, start: number, end: number): void {
-    this.type = 'S';
+  keepScalar(type: ColumnType, bytes: Buffer, start: number, end: number): void {
+    this.type = type;
     this.text.clear().copy(bytes, start, end);
   }
 

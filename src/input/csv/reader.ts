@@ -1,6 +1,6 @@
 import { BACKSLASH, bytesBefore, fourOf, matchesOf, QUOTE, Span } from '../../item/bytes.js';
 import { RowError } from '../../item/row-error.js';
-import type { Column, RowWriter } from '../../shape/row-writer.js';
+import type { Column, PlainType, RowWriter } from '../../shape/row-writer.js';
 import { type ColumnType, interned } from '../../shape/shaping.js';
 import { plural, quoted } from '../../text.js';
 import type { CsvLayout } from '../layout.js';
@@ -8,6 +8,7 @@ import type { RecordReader } from '../record-reader.js';
 import { isDumpDelimiter, looksEscaped, NULL_ESCAPE, unescapeCell } from './escapes.js';
 import { parseRecord } from './parse.js';
 
+const PLAIN_TYPES: PlainType[] = ['S', 'N', 'BOOL'];
 const NULL_CELL = Buffer.from(NULL_ESCAPE);
 
 interface Field {
@@ -15,8 +16,8 @@ interface Field {
   type: ColumnType | undefined;
   /** It has no name, and the user has not said what to do with it. */
   mustBeEmpty: boolean;
-  /** Its cells are stored as text, whatever they say. */
-  isText: boolean;
+  /** Set if a cell can be taken at face value, with no null token or other decimal mark to look out for. */
+  plainType: PlainType | undefined;
 }
 
 /** The place of the first `byte` from `start`, or `end`. Looks at four bytes a step. */
@@ -54,12 +55,9 @@ export class CsvReader implements RecordReader {
       const column = key === undefined ? rows.column(name) : rows.columnAs(name, key);
       const mustBeEmpty = unnamed === true && column.attribute?.name === name;
       const stored = column.type ?? interned(type);
-      return {
-        column,
-        type: stored,
-        mustBeEmpty,
-        isText: (stored ?? 'S') === 'S' && !mustBeEmpty && layout.nulls.length === 0,
-      };
+      const isLiteral = !mustBeEmpty && layout.nulls.length === 0 && (stored !== 'N' || layout.numbers.dotIsDecimal);
+      const plainType = isLiteral ? PLAIN_TYPES.find((each) => each === (stored ?? 'S')) : undefined;
+      return { column, type: stored, mustBeEmpty, plainType };
     });
     this.#fewestFields = layout.columns.findLastIndex(({ unnamed }) => !unnamed) + 1;
     const hasBackslash = bytes.includes(BACKSLASH);
@@ -95,7 +93,9 @@ export class CsvReader implements RecordReader {
       const first = isQuoted ? at + 1 : at;
       const terminator = isQuoted ? QUOTE : delimiter;
       text.end = end;
-      const plainEnd = field.isText ? this.rows.plainText(field.column, text, first, terminator) : -1;
+      const plainEnd = field.plainType
+        ? this.rows.plain(field.column, field.plainType, text, first, terminator, terminator)
+        : -1;
       const last = plainEnd < 0 ? this.#fieldEnd(terminator, first, end) : plainEnd;
       at = isQuoted ? last + 1 : last;
       if (isQuoted && (at > end || (at < end && bytes[at] !== delimiter))) throw badQuotes(at > end);

@@ -1,4 +1,4 @@
-import { Literal, QUOTE } from '../../item/bytes.js';
+import { CLOSE_BRACE, COMMA, Literal, QUOTE } from '../../item/bytes.js';
 import { JsonCursor } from '../../item/json-cursor.js';
 import { type JsonDialect, PLAIN, TYPED } from '../../item/json-values.js';
 import { RowError } from '../../item/row-error.js';
@@ -7,6 +7,8 @@ import type { JsonLayout } from '../layout.js';
 import type { RecordReader } from '../record-reader.js';
 
 const json = new JsonCursor();
+const LAST_DIGIT = 0x39;
+const TAGGED_NUMBER = new Literal('{"N":"');
 const TAGGED_TEXT = new Literal('{"S":"');
 
 /** Reads one object a record, whether plain JSON or DynamoDB JSON. */
@@ -38,7 +40,7 @@ export class JsonReader implements RecordReader {
       let column = previous.follower;
       if (column === undefined || !json.takes(column.label))
         column = previous.follower = rows.column(json.name().toString());
-      if (!this.#readsPlainText(column, dialect === TYPED)) {
+      if (!(dialect === TYPED ? this.#readsTagged(column) : this.#readsPlain(column))) {
         rows.json(column, this.#keepsTypes ? column.declared : column.type, json, dialect);
       }
       previous = column;
@@ -48,14 +50,26 @@ export class JsonReader implements RecordReader {
     return true;
   }
 
-  #readsPlainText(column: Column, isTagged: boolean): boolean {
-    if (column.type !== undefined && column.type !== 'S') return false;
+  #readsPlain(column: Column): boolean {
     const rest = json.rest();
     const { start } = rest;
-    if (start === rest.end || !(isTagged ? json.takes(TAGGED_TEXT) : rest.bytes[start] === QUOTE)) return false;
-    const end = this.rows.plainText(column, rest, start + (isTagged ? TAGGED_TEXT.length : 1), QUOTE);
+    const first = start < rest.end ? rest.bytes[start]! : 0;
+    const type = first === QUOTE ? 'S' : first <= LAST_DIGIT ? 'N' : 'BOOL';
+    if (column.type !== undefined && column.type !== type) return false;
+    const isText = first === QUOTE;
+    const end = this.rows.plain(column, type, rest, isText ? start + 1 : start, isText ? QUOTE : COMMA, CLOSE_BRACE);
+    if (end >= 0) json.moveTo(isText ? end + 1 : end);
+    return end >= 0;
+  }
+
+  #readsTagged(column: Column): boolean {
+    const rest = json.rest();
+    const { start } = rest;
+    const type = json.takes(TAGGED_TEXT) ? 'S' : json.takes(TAGGED_NUMBER) ? 'N' : undefined;
+    const fits = type !== undefined && (column.type === undefined || column.type === type);
+    const end = fits ? this.rows.plain(column, type, rest, start + TAGGED_TEXT.length, QUOTE, QUOTE) : -1;
     json.moveTo(end < 0 ? start : end + 1);
-    if (isTagged && end >= 0) TYPED.close(json);
+    if (end >= 0) TYPED.close(json);
     return end >= 0;
   }
 
