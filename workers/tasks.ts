@@ -14,7 +14,6 @@ function loadNetwork() {
 /** Loads the HTTP client while the main thread is loading the SDK. */
 export async function prepareToSend(_: null): Promise<void> {
   await loadNetwork();
-  (await import('../src/dynamodb/network.js')).loadPool();
 }
 
 export const send = async (task: SendTask) => (await loadNetwork()).send(task);

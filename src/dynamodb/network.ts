@@ -1,7 +1,8 @@
 // How to reach the service: the same proxy and certificate settings for the SDK and for the hot path.
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import type { Dispatcher, Pool } from 'undici';
+import type { SecureContext } from 'node:tls';
+import type { Dispatcher } from 'undici';
 import { DdbloadError, messageOf } from '../errors.js';
 
 export interface Network {
@@ -26,14 +27,15 @@ export function networkFromEnvironment(): Network {
 
 const require = createRequire(import.meta.url);
 
-/** The pool's own module loads in a fifth of the time that all of undici takes. */
-export const loadPool = (): typeof Pool => require('undici/lib/dispatcher/pool.js');
+export const loadTls = (): typeof import('node:tls') => require('node:tls');
 
-/** With `origin`, the dispatcher serves that origin alone, which saves a look-up per request. */
-export function createDispatcher({ proxied, ca }: Network, origin?: string): Dispatcher {
-  // One context for all connections: parsing a bundle takes longer than a handshake.
-  const connect = { timeout: CONNECT_TIMEOUT_MS, secureContext: ca && require('node:tls').createSecureContext({ ca }) };
-  if (origin && !proxied) return new (loadPool())(origin, { connect });
+/** One context for all connections: parsing a bundle takes longer than a handshake. */
+export const trustOnly = (ca: string | undefined): SecureContext => loadTls().createSecureContext({ ca });
+
+/** For the SDK's calls where its own handler would not do, and for all calls through a proxy. */
+export function createDispatcher({ proxied, ca }: Network): Dispatcher {
+  // Loaded here, since most runs need no dispatcher and it takes as long to load as a small input does.
   const { Agent, EnvHttpProxyAgent }: typeof import('undici') = require('undici');
+  const connect = { timeout: CONNECT_TIMEOUT_MS, secureContext: trustOnly(ca) };
   return proxied ? new EnvHttpProxyAgent({ connect, requestTls: connect, proxyTls: connect }) : new Agent({ connect });
 }

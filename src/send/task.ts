@@ -1,11 +1,12 @@
 // The worker's end of the tasks that talk to the service.
 
-import type { Dispatcher } from 'undici';
-import { createDispatcher } from '../dynamodb/network.js';
 import { EncodedRows, type SharedRows } from '../encode/encoded-rows.js';
 import type { Action, Result, Target } from './action.js';
+import { Connections } from './connections.js';
 import type { Access } from './endpoint.js';
+import type { Http } from './http.js';
 import { type Operation, operationFor } from './operations.js';
+import { proxiedHttp } from './proxied.js';
 import { type Page, type PageRequest, readPage, scanRequest } from './scan-page.js';
 import type { RowRef } from './stored-items.js';
 import { Poster, type Reply } from './transport.js';
@@ -26,13 +27,13 @@ export interface ScanTask {
 }
 
 // A pool serves one run, and so one endpoint and one table.
-let dispatcher: Dispatcher | undefined;
+let http: Http | undefined;
 const posters = new Map<string, Poster>();
 const operations = new Map<string, Operation>();
 
 function posterFor(operation: string, access: Access): Poster {
-  dispatcher ??= createDispatcher(access.endpoint.network, access.endpoint.origin);
-  if (!posters.has(operation)) posters.set(operation, new Poster(dispatcher, operation, access.endpoint));
+  http ??= access.endpoint.network.proxied ? proxiedHttp(access.endpoint) : new Connections(access.endpoint);
+  if (!posters.has(operation)) posters.set(operation, new Poster(http, operation));
   return posters.get(operation)!.renew(access);
 }
 

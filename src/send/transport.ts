@@ -1,9 +1,9 @@
 // In a worker: posts ready-made bytes. The SDK's own send costs more than encoding the 25 items in them.
 import { crc32 } from 'node:zlib';
-import type { Dispatcher } from 'undici';
 import { type ErrorKind, kindOfError } from '../dynamodb/service-errors.js';
-import { codeOf, messageOf } from '../errors.js';
-import type { Access, Endpoint } from './endpoint.js';
+import { messageOf } from '../errors.js';
+import type { Access } from './endpoint.js';
+import type { Http, Listener } from './http.js';
 import { Signer } from './signer.js';
 
 /** Plain data, since an error loses its fields on the way out of a worker. */
@@ -19,15 +19,20 @@ export interface Failure {
 
 export type Reply<T> = { latencyMs: number } & ({ value: T; failure?: undefined } | { failure: Failure });
 
-type Headers = Record<string, string | string[] | undefined>;
-
 /** Allows for a slow uplink that many requests share. */
 const SLOWEST_BYTES_PER_MS = 50;
 const TOO_LARGE = 413;
 
 const transient = (name: string, message: string): Failure => ({ kind: 'transient', name, message });
 
-function failureOf(status: number, headers: Headers, body: Buffer): Failure {
+function headerOf(headers: string[], name: string): string | undefined {
+  for (let i = 0; i < headers.length; i += 2) {
+    if (headers[i]!.length === name.length && headers[i]!.toLowerCase() === name) return headers[i + 1];
+  }
+  return undefined;
+}
+
+function failureOf(status: number, headers: string[], body: Buffer): Failure {
   let error: Record<string, unknown> = {};
   try {
     error = JSON.parse(body.toString()) ?? {};
@@ -40,53 +45,37 @@ function failureOf(status: number, headers: Headers, body: Buffer): Failure {
     kind: status === TOO_LARGE ? 'refused' : kindOfError(name),
     name,
     message: String(error.message ?? error.Message ?? name),
-    clockOffsetMs: Date.parse(String(headers.date)) - Date.now() || undefined,
+    clockOffsetMs: Date.parse(headerOf(headers, 'date') ?? '') - Date.now() || undefined,
     resource: reason?.resource,
   };
 }
 
-class Exchange<T> implements Dispatcher.DispatchHandler {
+class Exchange<T> implements Listener {
   readonly #started = performance.now();
-  readonly #blocks: Buffer[] = [];
-  #status = 0;
-  #headers: Headers = {};
 
   constructor(
     private readonly read: (answer: Buffer) => T,
     private readonly done: (reply: Reply<T>) => void,
   ) {}
 
-  onRequestStart(): void {}
-
-  onResponseStart(_controller: unknown, status: number, headers: Headers): void {
-    this.#status = status;
-    this.#headers = headers;
-  }
-
-  onResponseData(_controller: unknown, block: Buffer): void {
-    this.#blocks.push(block);
-  }
-
-  onResponseEnd(): void {
-    this.done(this.#reply(performance.now() - this.#started));
-  }
-
-  #reply(latencyMs: number): Reply<T> {
-    const body = this.#blocks.length === 1 ? this.#blocks[0]! : Buffer.concat(this.#blocks);
-    const checksum = this.#headers['x-amz-crc32'];
+  answered(status: number, headers: string[], body: Buffer): void {
+    const latencyMs = performance.now() - this.#started;
+    const checksum = headerOf(headers, 'x-amz-crc32');
+    let reply: Reply<T>;
     try {
       if (checksum !== undefined && Number(checksum) !== crc32(body)) throw new Error('it fails its checksum');
-      return this.#status === 200
-        ? { latencyMs, value: this.read(body) }
-        : { latencyMs, failure: failureOf(this.#status, this.#headers, body) };
+      reply =
+        status === 200
+          ? { latencyMs, value: this.read(body) }
+          : { latencyMs, failure: failureOf(status, headers, body) };
     } catch (error) {
-      return { latencyMs, failure: transient('DamagedAnswer', `an answer could not be read: ${messageOf(error)}`) };
+      reply = { latencyMs, failure: transient('DamagedAnswer', `an answer could not be read: ${messageOf(error)}`) };
     }
+    this.done(reply);
   }
 
-  onResponseError(_controller: unknown, error: Error): void {
-    const name = codeOf(error)?.endsWith('_TIMEOUT') ? 'Timeout' : error.name;
-    this.done({ latencyMs: performance.now() - this.#started, failure: transient(name, messageOf(error)) });
+  failed(error: Error): void {
+    this.done({ latencyMs: performance.now() - this.#started, failure: transient(error.name, messageOf(error)) });
   }
 }
 
@@ -96,9 +85,8 @@ export class Poster {
   #timeoutMs = 0;
 
   constructor(
-    private readonly dispatcher: Dispatcher,
+    private readonly http: Http,
     operation: string,
-    private readonly endpoint: Endpoint,
   ) {
     this.#signer = new Signer(operation);
   }
@@ -112,17 +100,7 @@ export class Poster {
 
   /** `read` makes sense of a successful answer; if it throws, the request counts as failed. */
   post<T>(body: Buffer, read: (answer: Buffer) => T, done: (reply: Reply<T>) => void): void {
-    const headers = this.#signer.headers(body);
-    const timeout = this.#timeoutMs + Math.ceil(body.length / SLOWEST_BYTES_PER_MS);
-    const request = {
-      origin: this.endpoint.origin,
-      path: this.endpoint.path,
-      method: 'POST',
-      headers,
-      body,
-      headersTimeout: timeout,
-      bodyTimeout: timeout,
-    };
-    this.dispatcher.dispatch(request, new Exchange(read, done));
+    const timeoutMs = this.#timeoutMs + Math.ceil(body.length / SLOWEST_BYTES_PER_MS);
+    this.http.post(this.#signer.headers(body), body, timeoutMs, new Exchange(read, done));
   }
 }
