@@ -1,4 +1,4 @@
-import { ScanCommand } from '@aws-sdk/client-dynamodb';
+import { ScanCommand } from '../dynamodb/sdk.js';
 import { explain } from '../dynamodb/service-errors.js';
 import { DdbloadError } from '../errors.js';
 import type { SendingJob } from '../job/job.js';

@@ -1,6 +1,7 @@
 // Control-plane calls to DynamoDB, and what their failures mean for a raise or a restore.
-import { type $Command, UpdateTableCommand, type UpdateTableCommandInput } from '@aws-sdk/client-dynamodb';
+import type { $Command, UpdateTableCommandInput } from '@aws-sdk/client-dynamodb';
 import { describeTable, placeOf } from '../dynamodb/describe.js';
+import { UpdateTableCommand } from '../dynamodb/sdk.js';
 import { explain, kindOfError, nameOf } from '../dynamodb/service-errors.js';
 import type { Capacity, Table } from '../dynamodb/table.js';
 import { codeOf, DdbloadError, messageOf } from '../errors.js';

@@ -1,5 +1,5 @@
 // One run's record: written before any change, renewed while the run lives, and removed after the restore.
-import { TagResourceCommand } from '@aws-sdk/client-dynamodb';
+import { TagResourceCommand } from '../dynamodb/sdk.js';
 import { thisProcess } from '../state/owner.js';
 import { explainCall, isPassing, persist, reasonOf, withoutLimitRetries } from './calls.js';
 import type { CapacityContext } from './context.js';

@@ -1,5 +1,6 @@
 // The quotas that would make a raise fail, or make it stick.
-import { DescribeLimitsCommand, type DescribeLimitsOutput } from '@aws-sdk/client-dynamodb';
+import type { DescribeLimitsOutput } from '@aws-sdk/client-dynamodb';
+import { DescribeLimitsCommand } from '../dynamodb/sdk.js';
 import { type Capacity, capacityName, type Table } from '../dynamodb/table.js';
 import { DdbloadError } from '../errors.js';
 import { count } from '../text.js';

@@ -1,5 +1,6 @@
 // Finds and removes a table's records in both places that hold them: its tags and the state folder.
-import { ListTagsOfResourceCommand, type Tag, UntagResourceCommand } from '@aws-sdk/client-dynamodb';
+import type { Tag } from '@aws-sdk/client-dynamodb';
+import { ListTagsOfResourceCommand, UntagResourceCommand } from '../dynamodb/sdk.js';
 import { codeOf, messageOf } from '../errors.js';
 import { explainCall, isPassing, isTableGone, persist, reasonOf, withoutLimitRetries } from './calls.js';
 import type { CapacityContext } from './context.js';

@@ -1,6 +1,7 @@
-import { DynamoDBClient, type DynamoDBClientConfig } from '@aws-sdk/client-dynamodb';
+import type { DynamoDBClientConfig } from '@aws-sdk/client-dynamodb';
 import { DdbloadError } from '../errors.js';
 import { CONNECT_TIMEOUT_MS, createDispatcher, DIRECT, type Network, networkFromEnvironment } from './network.js';
+import { DynamoDBClient } from './sdk.js';
 
 export interface TargetOptions {
   table?: string;
@@ -15,7 +16,7 @@ export interface TargetOptions {
 export type AwsConfig = Pick<DynamoDBClientConfig, 'profile' | 'credentials' | 'requestHandler'> & { region?: string };
 
 export interface Connection {
-  client: DynamoDBClient;
+  client: InstanceType<typeof DynamoDBClient>;
   region: string;
   /** For clients of other services; `endpointUrl` is the user's --endpoint-url, which is DynamoDB's. */
   aws: AwsConfig;

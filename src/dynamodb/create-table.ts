@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { CreateTableCommand, DeleteTableCommand } from '@aws-sdk/client-dynamodb';
 import { DdbloadError } from '../errors.js';
 import { duration, type Notify } from '../text.js';
 import type { Connection } from './connection.js';
 import { describeTable, placeOf } from './describe.js';
+import { CreateTableCommand, DeleteTableCommand } from './sdk.js';
 import { explain, nameOf } from './service-errors.js';
 import type { KeyAttribute, Table } from './table.js';
 import { plannedTable, type TableSpec } from './table-spec.js';

@@ -1,6 +1,6 @@
-import { DescribeTableCommand } from '@aws-sdk/client-dynamodb';
 import { DdbloadError } from '../errors.js';
 import type { Connection } from './connection.js';
+import { DescribeTableCommand } from './sdk.js';
 import { explain } from './service-errors.js';
 import { type Table, toTable } from './table.js';
 

@@ -1,9 +1,10 @@
 // The run's table and the ways to reach it. This is where the SDK comes in, so it is loaded after the workers start.
-import { DescribeTimeToLiveCommand } from '@aws-sdk/client-dynamodb';
+
 import { findAbandonedRaise } from '../capacity/abandoned.js';
 import type { CapacityContext } from '../capacity/context.js';
 import { type Connection, connect } from '../dynamodb/connection.js';
 import { describeTable, placeOf } from '../dynamodb/describe.js';
+import { DescribeTimeToLiveCommand } from '../dynamodb/sdk.js';
 import type { Table } from '../dynamodb/table.js';
 import type { TableSpec } from '../dynamodb/table-spec.js';
 import { flagOf } from '../options/catalog.js';

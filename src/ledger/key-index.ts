@@ -26,6 +26,7 @@ export class KeyIndex {
   readonly #spill: Spill;
   readonly #memory: Int32Array;
   readonly #words: number;
+  #tables = new Int32Array(0);
 
   constructor(scratch: Scratch, detail: keyof typeof WORDS) {
     this.#spill = new Spill(BUCKETS, BLOCK_BYTES, scratch);
@@ -60,8 +61,10 @@ export class KeyIndex {
   #scanBucket(entries: Int32Array, visit: KeyVisitor | undefined): number {
     const words = this.#words;
     const slots = 2 ** Math.ceil(Math.log2((entries.length / words) * 1.5 + 1));
-    const table = () => new Int32Array(slots).fill(NONE);
-    const [first, lastRow, stored, rejected] = [table(), table(), table(), table()];
+    if (this.#tables.length < 4 * slots) this.#tables = new Int32Array(4 * slots);
+    // By slot: any entry of the key, and the last entry of each kind.
+    const table = (i: number) => this.#tables.subarray(i * slots, (i + 1) * slots).fill(NONE);
+    const [first, lastRow, stored, rejected] = [table(0), table(1), table(2), table(3)];
     let repeats = 0;
     for (let at = 0; at < entries.length; at += words) {
       let slot = entries[at + 2]! & (slots - 1);
