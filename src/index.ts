@@ -5,7 +5,7 @@ import type { BenchSummary, CheckSummary, ConvertSummary, Summary, SyncSummary, 
 export type { Transform } from './encode/transform.js';
 export { DdbloadError, type ErrorCode } from './errors.js';
 export type { InputOption } from './input/given.js';
-export { ExactNumber } from './item/marshal.js';
+export { ExactNumber } from './item/exact-number.js';
 export type { RowCounts } from './ledger/ledger.js';
 export type { RejectedRow } from './ledger/rejects.js';
 export type {

@@ -2,7 +2,7 @@
 import type { RestoreOutcome } from './capacity/context.js';
 import type { TtlCounts, TypeCounts } from './encode/findings.js';
 import type { ErrorCode } from './errors.js';
-import type { WireItem } from './item/marshal.js';
+import type { WireItem } from './item/unmarshal.js';
 import type { RowCounts } from './ledger/ledger.js';
 import type { RejectedRow } from './ledger/rejects.js';
 import type { BenchStep, HotKey, Plan, SizeBucket } from './report/data.js';

@@ -1,5 +1,5 @@
 import { mergeFindings, noFindings } from '../encode/findings.js';
-import type { WireItem } from '../item/marshal.js';
+import type { WireItem } from '../item/unmarshal.js';
 import { Accounts } from '../job/accounts.js';
 import { openJob } from '../job/job.js';
 import { readThrough } from '../job/passes.js';

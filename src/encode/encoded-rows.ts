@@ -1,5 +1,5 @@
 import { copyShared } from '../item/bytes.js';
-import { END, START } from '../item/row-index.js';
+import { END, KEY_VALUES, START } from '../item/row-index.js';
 
 const LONG_COPY_BYTES = 1024;
 
@@ -36,6 +36,15 @@ export class EncodedRows implements SharedRows {
     const end = this.index[lastAt + END]!;
     if (end - start < LONG_COPY_BYTES) return this.wire.copy(target, offset, start, end);
     return copyShared(new Uint8Array(this.slab, this.index.byteLength + start, end - start), target, offset);
+  }
+
+  /** The value of the partition key (0) or of the sort key (1), in wire format. */
+  keyText(at: number, part: number): string {
+    return this.wire.toString(
+      'utf8',
+      this.index[at + KEY_VALUES + 2 * part],
+      this.index[at + KEY_VALUES + 2 * part + 1],
+    );
   }
 
   itemText(at: number): string {

@@ -7,9 +7,10 @@ import { RECORD_WORDS } from '../input/records.js';
 import { ByteWriter } from '../item/bytes.js';
 import { fingerprintInto } from '../item/fingerprint.js';
 import { NO_SCHEMA } from '../item/item-writer.js';
-import { marshalItem, unmarshalItem } from '../item/marshal.js';
+import { marshalItem } from '../item/marshal.js';
 import { NOT_UTF8, type RejectCode, RowError } from '../item/row-error.js';
 import { END, FINGERPRINT, KEY, PARTITION, RECORD, START } from '../item/row-index.js';
+import { unmarshalItem } from '../item/unmarshal.js';
 import type { ColumnProfile } from '../shape/column-profile.js';
 import { RowWriter } from '../shape/row-writer.js';
 import { NO_SHAPING } from '../shape/shaping.js';
@@ -143,12 +144,15 @@ export class Encoder {
           unmarshalItem(JSON.parse(wire.toString('utf8', index[at + START], index[at + END]))),
         );
         const output = returned instanceof Promise ? await returned : returned;
-        const texts = Array.isArray(output) ? output.map(marshalItem) : output == null ? [] : [marshalItem(output)];
-        for (const text of texts) {
-          words.push(outputs.end, outputs.text(text).end, 0);
+        for (const item of Array.isArray(output) ? output : output == null ? [] : [output]) {
+          const start = outputs.end;
+          marshalItem(outputs, item);
+          words.push(start, outputs.end, 0);
           origins.push(record);
         }
       } catch (error) {
+        while (origins.at(-1) === record) origins.pop();
+        words.length = origins.length * RECORD_WORDS;
         const reason =
           error instanceof RowError
             ? `the transform's result: ${error.message}`

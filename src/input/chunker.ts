@@ -12,7 +12,8 @@ export interface Piece {
   from: Mark;
 }
 
-const TARGET_BYTES = 1 << 18;
+/** A piece is one task, so it should hold enough records to be worth the messages, and little enough to stay in cache. */
+const TARGET = { records: 1000, leastBytes: 1 << 18, mostBytes: 1 << 20 };
 
 export const recordCount = ({ records }: Piece): number => records.length / RECORD_WORDS;
 
@@ -63,6 +64,7 @@ export async function* cut(
   let heldBytes = 0;
   /** A long record is scanned again only when it has doubled, which keeps the work linear. */
   let rescanAt = 0;
+  let targetBytes = TARGET.leastBytes;
 
   function* take(isLast: boolean): Iterable<Piece> {
     const bytes = held.length === 1 ? held[0]! : Buffer.concat(held, heldBytes);
@@ -72,7 +74,11 @@ export async function* cut(
       from = { offset: from.offset + found.consumed, line: from.line + found.lines, record: from.record + found.count };
       held = found.consumed < bytes.length ? [bytes.subarray(found.consumed)] : [];
       heldBytes -= found.consumed;
-      rescanAt = heldBytes > TARGET_BYTES ? Math.min(2 * heldBytes, MAX_RECORD_BYTES + 1) : 0;
+      targetBytes = Math.max(
+        TARGET.leastBytes,
+        Math.min(TARGET.mostBytes, Math.ceil((found.consumed / (found.count || 1)) * TARGET.records)),
+      );
+      rescanAt = heldBytes > TARGET.leastBytes ? Math.min(2 * heldBytes, MAX_RECORD_BYTES + 1) : 0;
       if (heldBytes > MAX_RECORD_BYTES) {
         throw new BrokenInput(`${splitter.runaway} (a record may take ${count(MAX_RECORD_BYTES >> 20)} MB)`, 0);
       }
@@ -82,8 +88,8 @@ export async function* cut(
   }
 
   for await (const block of blocks) {
-    for (let at = 0; at < block.length; at += TARGET_BYTES) {
-      const end = Math.min(at + TARGET_BYTES, block.length);
+    for (let at = 0, end = 0; at < block.length; at = end) {
+      end = Math.min(at + targetBytes, block.length);
       // What is held is then the end of this block's last stretch, and need not be copied.
       const start = at > heldBytes ? at - heldBytes : at;
       if (start < at) held = [];

@@ -3,21 +3,23 @@ import { once } from 'node:events';
 import { PassThrough } from 'node:stream';
 import { inspect } from 'node:util';
 import { DdbloadError, messageOf } from '../errors.js';
+import { ByteWriter, LF } from '../item/bytes.js';
 import { marshalItem } from '../item/marshal.js';
 import { RowError } from '../item/row-error.js';
 
-const BLOCK_CHARACTERS = 1 << 17;
+const BLOCK_BYTES = 250_000;
 /** How long rows from a slow producer wait for company. */
 const FLUSH_MS = 50;
 
 /** An object that cannot be marshalled becomes its reject, and keeps its place among the rows. */
-function toLine(row: unknown): string {
+function writeLine(lines: ByteWriter, row: unknown): void {
   try {
-    return `${marshalItem(row)}\n`;
+    marshalItem(lines, row);
   } catch (error) {
     if (!(error instanceof RowError)) throw error;
-    return `${JSON.stringify([error.code, error.message, inspect(row, { depth: 8 })])}\n`;
+    lines.text(JSON.stringify([error.code, error.message, inspect(row, { depth: 8 })]));
   }
+  lines.byte(LF);
 }
 
 /** Each object is marshalled as it arrives, so a producer may reuse one. */
@@ -25,12 +27,13 @@ export async function* objectLines(
   first: unknown,
   rest: Iterator<unknown> | AsyncIterator<unknown>,
 ): AsyncIterable<Buffer> {
-  const out = new PassThrough({ highWaterMark: 2 * BLOCK_CHARACTERS });
-  let text = toLine(first);
+  const out = new PassThrough({ highWaterMark: BLOCK_BYTES });
+  const lines = new ByteWriter();
+  writeLine(lines, first);
   let failure: unknown;
   const flush = () => {
-    if (text) out.write(text);
-    text = '';
+    if (lines.end > 0) out.write(Buffer.from(lines.bytes.subarray(0, lines.end)));
+    lines.clear();
   };
   const timer = setInterval(flush, FLUSH_MS).unref();
 
@@ -39,8 +42,8 @@ export async function* objectLines(
       const next = rest.next();
       const step = 'then' in next ? await next : next;
       if (step.done) return;
-      text += toLine(step.value);
-      if (text.length >= BLOCK_CHARACTERS) flush();
+      writeLine(lines, step.value);
+      if (lines.end >= BLOCK_BYTES) flush();
       if (out.writableNeedDrain) await once(out, 'drain');
     }
   }

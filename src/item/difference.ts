@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { quoted } from '../text.js';
-import type { WireItem } from './marshal.js';
+import type { WireItem } from './unmarshal.js';
 
 const SHOWN = 5;
 const VALUE_CHARACTERS = 80;

@@ -6,18 +6,7 @@ import { clearDigest, digestInto } from './digest.js';
 import type { JsonCursor } from './json-cursor.js';
 import { decimal, MAX_DIGITS, scanDecimal } from './number.js';
 import { RowError } from './row-error.js';
-import {
-  BETWEEN_ITEMS,
-  END,
-  KEY,
-  PARTITION,
-  PARTITION_END,
-  PARTITION_START,
-  SIZE,
-  START,
-  strideOf,
-  UNITS,
-} from './row-index.js';
+import { BETWEEN_ITEMS, END, KEY, KEY_VALUES, PARTITION, SIZE, START, strideOf, UNITS } from './row-index.js';
 import { type ValueType, ValueWriter } from './value-writer.js';
 
 const MAX_ITEM_BYTES = 409_600;
@@ -135,27 +124,30 @@ export class ItemWriter {
   }
 
   /**
-   * The usual value, in one pass: text that is not empty, needs no escaping, and ends at `terminator`. That is a
+   * The usual value, in one pass: text that is not empty, needs no change of spelling, and ends at `terminator`. That is a
    * quote, which must be there and not be doubled, or a separator, for which the end of `source` will do.
    * Returns where the text ends; or -1, having written nothing, for anything else.
    */
-  plainText(attribute: Attribute, source: Span, start: number, terminator: number): number {
+  plainText(attribute: Attribute, source: Span, start: number, terminator: number, isJson: boolean): number {
     const { values } = this;
     const { out } = values;
     const { bytes, end: limit } = source;
     const before = out.end;
-    const end = out.copyPlain(attribute.textLabel, source, start, limit, terminator);
+    const end = isJson
+      ? values.jsonText(attribute.textLabel, source, start)
+      : out.copyPlain(attribute.textLabel, source, start, limit, terminator);
+    const size = isJson ? values.textBytes : end - start;
     const isEnded =
       end === limit
         ? terminator !== QUOTE
         : bytes[end] === terminator && (terminator !== QUOTE || end + 1 === limit || bytes[end + 1] !== QUOTE);
-    if (!isEnded || end === start || end - start > attribute.maxKeyBytes || attribute.item === this.#item) {
+    if (!isEnded || size === 0 || size > attribute.maxKeyBytes || attribute.item === this.#item) {
       out.end = before;
       return -1;
     }
     out.view.setInt32(out.end, TEXT_CLOSING, true);
     out.end += 3;
-    this.#record(attribute, 'S', before + attribute.label.length, out.end - 1, end - start);
+    this.#record(attribute, 'S', before + attribute.label.length, out.end - 1, size);
     return end;
   }
 
@@ -278,10 +270,9 @@ export class ItemWriter {
       const { item, name, start, end } = this.#key[part]!;
       if (item !== this.#item) throw new RowError('key', `the key ${quoted(name)} is missing or empty`);
       digestInto(index, at + KEY, this.values.out.view, start, end);
-      if (part > 0) continue;
-      index[at + PARTITION] = index[at + KEY + 3]!;
-      index[at + PARTITION_START] = start;
-      index[at + PARTITION_END] = end;
+      if (part === 0) index[at + PARTITION] = index[at + KEY + 3]!;
+      index[at + KEY_VALUES + 2 * part] = start;
+      index[at + KEY_VALUES + 2 * part + 1] = end;
     }
   }
 

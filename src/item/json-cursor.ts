@@ -136,8 +136,12 @@ export class JsonCursor {
   /** An entry's name. Like every Span from this cursor, it holds until the next call. */
   name(): Span {
     const name = this.string();
-    this.#expect(COLON, '":"');
+    this.colon();
     return name;
+  }
+
+  colon(): void {
+    this.#expect(COLON, '":"');
   }
 
   string(): Span {

@@ -76,11 +76,12 @@ export function readMembers(json: JsonCursor, dialect: JsonDialect): string[] {
 
 /** Writes the content of a value that `dialect.open` found to be of `type`. */
 export function writeContent(json: JsonCursor, dialect: JsonDialect, type: ValueType, values: ValueWriter): void {
+  if (type === 'S' && values.jsonString(json)) return;
   if (isScalar(type)) writeScalar(values, type, dialect.text(json, type));
   else if (type === 'M') {
     const mark = values.openMap();
     for (let more = json.enterObject(); more; more = json.moreEntries()) {
-      values.entry(mark, json.name());
+      values.entry(mark, json);
       writeValue(json, dialect, values);
     }
     values.closeMap(mark);

@@ -14,11 +14,10 @@ export const PARTITION = 4;
 export const KEY = 5;
 /** Four words that stand for the whole item; set only when the plan asks for them. */
 export const FINGERPRINT = 9;
-/** Where the partition key's value starts and ends among the wire bytes. */
-export const PARTITION_START = 13;
-export const PARTITION_END = 14;
+/** Where the values of the partition key and of the sort key start and end among the wire bytes. */
+export const KEY_VALUES = 13;
 /** Write units: for the table with its local indexes, then for each global index. */
-export const UNITS = 15;
+export const UNITS = 17;
 
 export const budgetCount = ({ indexes }: Schema): number => 1 + indexes.filter((index) => index.global).length;
 export const strideOf = (schema: Schema): number => UNITS + budgetCount(schema);

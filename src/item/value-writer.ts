@@ -1,5 +1,6 @@
 import { quoted } from '../text.js';
 import { BACKSLASH, ByteWriter, COMMA, Literal, QUOTE, SPACE, type Span } from './bytes.js';
+import type { JsonCursor } from './json-cursor.js';
 import { canonicalNumber, decimal, isPlainNumber, sizeOfCanonical } from './number.js';
 import { RowError } from './row-error.js';
 
@@ -15,6 +16,7 @@ const FEW_NAMES = 12;
 
 const NOTHING = new Literal('');
 const OPEN_NAME = new Literal('"');
+const NEXT_NAME = new Literal(',"');
 const CLOSE_NAME = new Literal('":');
 const OPEN_S = new Literal('{"S":"');
 const OPEN_N = new Literal('{"N":"');
@@ -30,6 +32,11 @@ const ESCAPES = Array.from({ length: 256 }, (_, byte) =>
   byte < SPACE || byte === QUOTE || byte === BACKSLASH
     ? new Literal(JSON.stringify(String.fromCharCode(byte)).slice(1, -1))
     : undefined,
+);
+
+/** By the letter after a backslash. */
+const SHORT_ESCAPES = Array.from({ length: 256 }, (_, byte) => String.fromCharCode(byte)).map((letter) =>
+  '"\\bfnrt'.includes(letter) ? new Literal(`\\${letter}`) : undefined,
 );
 
 export function checkName(size: number): void {
@@ -54,6 +61,8 @@ export class ValueWriter {
   size = 0;
   /** The type of the value finished last. */
   type: ValueType = 'NULL';
+  /** Stored bytes of what `jsonText` wrote last. */
+  textBytes = 0;
   #depth = 0;
   /** Start and end in `out` of each name in the open maps. */
   readonly #names: number[] = [];
@@ -70,6 +79,41 @@ export class ValueWriter {
     this.out.literal(CLOSE_TEXT);
     this.size += text.end - text.start;
     this.type = 'S';
+  }
+
+  /**
+   * Writes `opening`, then the JSON string whose text starts at `start`, as far as it is spelled as this writer would
+   * spell it. Returns where it stopped, which is at the closing quote if all went well.
+   */
+  jsonText(opening: Literal, source: Span, start: number): number {
+    const { out } = this;
+    const { bytes, end: limit } = source;
+    let at = out.copyPlain(opening, source, start, limit, QUOTE);
+    let escapes = 0;
+    for (; bytes[at] === BACKSLASH && at + 2 < limit && SHORT_ESCAPES[bytes[at + 1]!]; escapes++) {
+      at = out.copyPlain(SHORT_ESCAPES[bytes[at + 1]!]!, source, at + 2, limit, QUOTE);
+    }
+    this.textBytes = at - start - escapes;
+    return at;
+  }
+
+  /** Writes the string at the cursor in one pass. False, having done nothing, if it needs unescaping first. */
+  jsonString(json: JsonCursor): boolean {
+    if (!this.#takesText(OPEN_S, json)) return false;
+    this.out.literal(CLOSE_TEXT);
+    this.size += this.textBytes;
+    this.type = 'S';
+    return true;
+  }
+
+  #takesText(opening: Literal, json: JsonCursor): boolean {
+    const rest = json.rest();
+    const { bytes, start, end: limit } = rest;
+    const before = this.out.end;
+    const end = start < limit && bytes[start] === QUOTE ? this.jsonText(opening, rest, start + 1) : limit;
+    if (end < limit && bytes[end] === QUOTE) json.moveTo(end + 1);
+    else this.out.end = before;
+    return this.out.end > before;
   }
 
   #escaped(opening: Literal, text: Span): void {
@@ -147,16 +191,22 @@ export class ValueWriter {
     return this.#nameCount;
   }
 
-  /** Comes before each value of a map. */
-  entry(mark: number, name: Span): void {
+  /** Comes before each value of a map: takes its name and colon from the cursor. */
+  entry(mark: number, json: JsonCursor): void {
     const { out } = this;
-    checkName(name.length);
-    this.element(this.#nameCount === mark);
-    this.#names[this.#nameCount++] = out.end + OPEN_NAME.length;
-    this.#escaped(OPEN_NAME, name);
+    const opening = this.#nameCount === mark ? OPEN_NAME : NEXT_NAME;
+    const start = out.end + opening.length;
+    if (this.#takesText(opening, json)) json.colon();
+    else {
+      const name = json.name();
+      this.#escaped(opening, name);
+      this.textBytes = name.length;
+    }
+    checkName(this.textBytes);
+    this.#names[this.#nameCount++] = start;
     this.#names[this.#nameCount++] = out.end;
     out.literal(CLOSE_NAME);
-    this.size += name.length;
+    this.size += 1 + this.textBytes;
   }
 
   closeMap(mark: number): void {

@@ -2,8 +2,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { DdbloadError } from '../errors.js';
 import { someNames } from '../input/open.js';
-import type { WireItem } from '../item/marshal.js';
 import { KEY } from '../item/row-index.js';
+import type { WireItem } from '../item/unmarshal.js';
 import { orAbort } from '../pipeline/abortable.js';
 import type { Chunk } from '../pipeline/chunk.js';
 import { backoffMs } from '../schedule/concurrency.js';

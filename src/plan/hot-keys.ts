@@ -1,5 +1,5 @@
 import type { EncodedRows } from '../encode/encoded-rows.js';
-import { PARTITION, PARTITION_END, PARTITION_START, UNITS } from '../item/row-index.js';
+import { PARTITION, UNITS } from '../item/row-index.js';
 import type { HotKey } from '../report/data.js';
 import { PARTITION_WCU } from '../schedule/lanes.js';
 
@@ -19,12 +19,12 @@ export class HotKeys {
   /** The key's value in wire format, noted once it has come twice. */
   readonly #values = new Array<string>(SLOTS);
 
-  add({ index, stride, wire }: EncodedRows): void {
+  add(chunk: EncodedRows): void {
+    const { index, stride } = chunk;
     for (let at = 0; at < index.length; at += stride) {
       const slot = this.#slotOf(index[at + PARTITION]!);
       this.#units[slot]! += index[at + UNITS]!;
-      if (++this.#rows[slot]! === 2)
-        this.#values[slot] = wire.toString('utf8', index[at + PARTITION_START], index[at + PARTITION_END]);
+      if (++this.#rows[slot]! === 2) this.#values[slot] = chunk.keyText(at, 0);
     }
   }
 

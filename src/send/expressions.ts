@@ -1,5 +1,5 @@
 // The writes that need a condition or an update expression. Users' names and values appear only behind placeholders.
-import type { WireItem, WireValue } from '../item/marshal.js';
+import type { WireItem, WireValue } from '../item/unmarshal.js';
 import type { Action, Target } from './action.js';
 
 const EXISTENCE: Partial<Record<Action['verb'], string>> = {

@@ -1,10 +1,9 @@
 // How each action becomes a request, and what its answer says of the rows.
 import type { ConsumedCapacity } from '@aws-sdk/client-dynamodb';
-import type { WireItem } from '../item/marshal.js';
 import { BETWEEN_ITEMS } from '../item/row-index.js';
 import { type Action, isBatchWrite, type Result, type Target } from './action.js';
 import { conditionalWrite } from './expressions.js';
-import { type RowRef, StoredItems } from './stored-items.js';
+import { keyWordsOf, type RowRef, StoredItems } from './stored-items.js';
 
 export interface Operation {
   /** As the API names it. */
@@ -24,8 +23,6 @@ export function billOf(consumed: Consumed, globalIndexes: string[]): number[] | 
   for (const name in bill.LocalSecondaryIndexes) table += bill.LocalSecondaryIndexes[name]!.CapacityUnits ?? 0;
   return [table, ...indexes];
 }
-
-const itemOf = ({ rows, at }: RowRef): WireItem => JSON.parse(rows.itemText(at));
 
 /** The rows' wire bytes with fixed text before, between and after them. */
 function joiner(opening: string, separator: string, closing: string): (batch: RowRef[]) => Buffer {
@@ -106,22 +103,24 @@ interface BatchGetAnswer {
 
 function compare({ table, key }: Target): Operation {
   const stored = new StoredItems(key);
-  const keyOf = (item: WireItem) => Object.fromEntries(key.map(({ name }) => [name, item[name]]));
+  const labels = key.map(({ name }) => `${JSON.stringify(name)}:`);
+  const keyOf = ({ rows, at }: RowRef) => `{${labels.map((label, part) => label + rows.keyText(at, part)).join()}}`;
+  const opening = `{"ReturnConsumedCapacity":"TOTAL","RequestItems":{${JSON.stringify(table)}:{"ConsistentRead":true,"Keys":[`;
   return {
     name: 'BatchGetItem',
-    request(batch) {
-      const RequestItems = { [table]: { ConsistentRead: true, Keys: batch.map((row) => keyOf(itemOf(row))) } };
-      return Buffer.from(JSON.stringify({ ReturnConsumedCapacity: 'TOTAL', RequestItems }));
-    },
+    request: (batch) => Buffer.from(`${opening}${batch.map(keyOf).join()}]}}}`),
     result(body, batch) {
-      const differing = new Map<number, string | undefined>(batch.map((_, place) => [place, undefined]));
+      const differing = new Map<number, string | undefined>();
+      const isAnswered = new Uint8Array(batch.length);
+      const keyWords = keyWordsOf(batch);
       const answer = stored.read<BatchGetAnswer>(body, 'Responses', (at) => {
-        const place = stored.placeOf(at, batch);
-        if (stored.isSame(at, batch[place]!)) differing.delete(place);
-        else differing.set(place, stored.text(at));
+        const place = stored.placeOf(at, batch, keyWords);
+        isAnswered[place] = 1;
+        if (!stored.isSame(at, batch[place]!)) differing.set(place, stored.text(at));
       });
       const unprocessed = stored.placesOf(Object.values(answer.UnprocessedKeys ?? {})[0]?.Keys ?? [], batch);
-      for (const place of unprocessed) differing.delete(place);
+      for (const place of unprocessed) isAnswered[place] = 1;
+      for (const place of batch.keys()) if (!isAnswered[place]) differing.set(place, undefined);
       return { billed: billOf(answer.ConsumedCapacity, []), unprocessed, differing };
     },
   };

@@ -13,6 +13,9 @@ export interface RowRef {
   at: number;
 }
 
+/** A word of each row's key, which is quicker to search than the rows. */
+export const keyWordsOf = (batch: RowRef[]): number[] => batch.map(({ rows, at }) => rows.index[at + KEY]!);
+
 export class StoredItems {
   #items: ItemWriter;
   readonly #json = new JsonCursor();
@@ -72,9 +75,10 @@ export class StoredItems {
   }
 
   /** The place in the batch of the row with that item's key. */
-  placeOf(at: number, batch: RowRef[]): number {
+  placeOf(at: number, batch: RowRef[], keyWords = keyWordsOf(batch)): number {
     const { index } = this.#items;
-    for (let place = 0; place < batch.length; place++) {
+    const word = index[at + KEY]!;
+    for (let place = keyWords.indexOf(word); place >= 0; place = keyWords.indexOf(word, place + 1)) {
       const row = batch[place]!;
       if (sameDigest(row.rows.index, row.at + KEY, index, at + KEY)) return place;
     }

@@ -1,6 +1,6 @@
 import type { Schema } from '../dynamodb/table.js';
 import type { Attribute } from '../item/attribute.js';
-import { Literal, type Span } from '../item/bytes.js';
+import { CLOSE_BRACE, COMMA, Literal, type Span } from '../item/bytes.js';
 import { ItemWriter, MAX_REMEMBERED_NAMES } from '../item/item-writer.js';
 import type { JsonCursor } from '../item/json-cursor.js';
 import {
@@ -120,13 +120,14 @@ export class RowWriter {
     source: Span,
     start: number,
     terminator: number,
-    other: number,
+    isJson: boolean,
   ): number {
     if (!attribute || this.profiles) return -1;
     const { items } = this;
+    const other = isJson && terminator === COMMA ? CLOSE_BRACE : terminator;
     const end =
       type === 'S'
-        ? items.plainText(attribute, source, start, terminator)
+        ? items.plainText(attribute, source, start, terminator, isJson && !capture)
         : type === 'N'
           ? items.plainNumber(attribute, source, start, terminator, other)
           : items.plainBoolean(attribute, source, start, terminator, other);

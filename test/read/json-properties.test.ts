@@ -4,11 +4,13 @@ import { cut, recordBytes, recordCount } from '../../src/input/chunker.js';
 import { BEGINNING } from '../../src/input/detected.js';
 import { JsonSplitter } from '../../src/input/json/splitter.js';
 import { lineSplitter } from '../../src/input/records.js';
+import { ExactNumber } from '../../src/item/exact-number.js';
 import { JsonCursor } from '../../src/item/json-cursor.js';
-import { ExactNumber, marshalItem, unmarshalItem } from '../../src/item/marshal.js';
 import { canonicalNumber } from '../../src/item/number.js';
 import { RowError } from '../../src/item/row-error.js';
 import { FINGERPRINT, SIZE } from '../../src/item/row-index.js';
+import { unmarshalItem } from '../../src/item/unmarshal.js';
+import { toWireText } from '../support/wire.js';
 import { inBlocks, read } from './support.js';
 
 const RUNS = { seed: 2027, numRuns: 1000 };
@@ -164,7 +166,7 @@ test('all ten types round-trip, and order changes neither size nor fingerprint',
     fc.asyncProperty(nestedOf(leaf), nestedOf(leaf), async (value, other) => {
       const row = { id: 'k', value };
       const { items, indexes } = await read(
-        [row, reversed(row), { id: 'k', value: [value, other] }].map(marshalItem).join('\n'),
+        [row, reversed(row), { id: 'k', value: [value, other] }].map(toWireText).join('\n'),
       );
       expect(unmarshalItem(items[0]!)).toEqual(row);
       const [first, second, third] = indexes.map((index) => [

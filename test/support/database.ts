@@ -5,10 +5,11 @@ import { DynamoDB, paginateScan } from '@aws-sdk/client-dynamodb';
 import dynalite from 'dynalite';
 import { expect, onTestFinished } from 'vitest';
 import { parseTableSpec, type TableSpecOptions } from '../../src/dynamodb/table-spec.js';
-import { marshalItem, unmarshalItem } from '../../src/item/marshal.js';
 import { canonicalNumber } from '../../src/item/number.js';
+import { unmarshalItem } from '../../src/item/unmarshal.js';
 import { Cli } from './cli.js';
 import { scratch } from './scratch.js';
+import { toWireText } from './wire.js';
 
 type Row = Record<string, unknown>;
 
@@ -69,7 +70,7 @@ export async function database(options: TableSpecOptions = {}) {
       for (let first = 0; first < rows.length; first += 25) {
         const requests = rows
           .slice(first, first + 25)
-          .map((row) => ({ PutRequest: { Item: JSON.parse(marshalItem(row)) } }));
+          .map((row) => ({ PutRequest: { Item: JSON.parse(toWireText(row)) } }));
         await client.batchWriteItem({ RequestItems: { [table]: requests } });
       }
     },

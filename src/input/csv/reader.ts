@@ -94,7 +94,7 @@ export class CsvReader implements RecordReader {
       const terminator = isQuoted ? QUOTE : delimiter;
       text.end = end;
       const plainEnd = field.plainType
-        ? this.rows.plain(field.column, field.plainType, text, first, terminator, terminator)
+        ? this.rows.plain(field.column, field.plainType, text, first, terminator, false)
         : -1;
       const last = plainEnd < 0 ? this.#fieldEnd(terminator, first, end) : plainEnd;
       at = isQuoted ? last + 1 : last;

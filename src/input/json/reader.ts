@@ -1,4 +1,4 @@
-import { CLOSE_BRACE, COMMA, Literal, QUOTE } from '../../item/bytes.js';
+import { COMMA, Literal, QUOTE } from '../../item/bytes.js';
 import { JsonCursor } from '../../item/json-cursor.js';
 import { type JsonDialect, PLAIN, TYPED } from '../../item/json-values.js';
 import { RowError } from '../../item/row-error.js';
@@ -57,7 +57,7 @@ export class JsonReader implements RecordReader {
     const type = first === QUOTE ? 'S' : first <= LAST_DIGIT ? 'N' : 'BOOL';
     if (column.type !== undefined && column.type !== type) return false;
     const isText = first === QUOTE;
-    const end = this.rows.plain(column, type, rest, isText ? start + 1 : start, isText ? QUOTE : COMMA, CLOSE_BRACE);
+    const end = this.rows.plain(column, type, rest, isText ? start + 1 : start, isText ? QUOTE : COMMA, true);
     if (end >= 0) json.moveTo(isText ? end + 1 : end);
     return end >= 0;
   }
@@ -67,7 +67,7 @@ export class JsonReader implements RecordReader {
     const { start } = rest;
     const type = json.takes(TAGGED_TEXT) ? 'S' : json.takes(TAGGED_NUMBER) ? 'N' : undefined;
     const fits = type !== undefined && (column.type === undefined || column.type === type);
-    const end = fits ? this.rows.plain(column, type, rest, start + TAGGED_TEXT.length, QUOTE, QUOTE) : -1;
+    const end = fits ? this.rows.plain(column, type, rest, start + TAGGED_TEXT.length, QUOTE, true) : -1;
     json.moveTo(end < 0 ? start : end + 1);
     if (end >= 0) TYPED.close(json);
     return end >= 0;

@@ -1,0 +1,16 @@
+/** A number that a double cannot hold. It is stored with every digit; arithmetic on it rounds. */
+export class ExactNumber {
+  constructor(readonly text: string) {}
+
+  toString(): string {
+    return this.text;
+  }
+
+  [Symbol.toPrimitive](hint: string): string | number {
+    return hint === 'number' ? Number(this.text) : this.text;
+  }
+
+  toJSON(): string {
+    return this.text;
+  }
+}
