@@ -10,6 +10,8 @@ export interface CsvDialect {
   escapes: 'none' | 'backslash' | 'unsettled';
   /** Whether a carriage return ends a line by itself. */
   bareCr: boolean;
+  /** Whether a space after the delimiter belongs to it. */
+  spaced: boolean;
 }
 
 export interface CsvColumn {

@@ -23,6 +23,7 @@ async function readCut(text: string, blockBytes: number, dialect: Partial<CsvLay
     quoting: true,
     escapes: 'none',
     bareCr: false,
+    spaced: false,
     header: '',
     nulls: [],
     quotedNulls: false,

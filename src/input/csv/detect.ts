@@ -19,14 +19,26 @@ const EVIDENCE_ROWS = 200;
 /** Excel's `sep=` line and PowerShell's `#TYPE` line. */
 const PREAMBLE = /^(?:(?:"?sep=([^"\r\n])"?[,;\t]*|"?#TYPE [^\r\n]*)(?:\r\n|\r|\n))*/i;
 
+/** As typed by hand: `a, b, c`, with a space after every separator of every line. */
+function isSpaced(top: string, delimiter: number): boolean {
+  const lines = top
+    .replace(/"[^"]*"/g, '""')
+    .split(/[\r\n]+/, MAX_TITLE_ROWS)
+    .slice(0, -1);
+  const following = lines.map((line) => line.split(String.fromCharCode(delimiter)).slice(1).filter(Boolean));
+  return following.some((cells) => cells.length > 0) && following.flat().every((cell) => cell.startsWith(' '));
+}
+
 function dialectFor(bytes: Buffer, delimiter: number, reading: Reading): CsvDialect {
   const escapes = reading.escape ?? detectEscapes(bytes, delimiter);
-  const firstLine = /^[^\r\n]*(\r(?!\n)|)/.exec(bytes.toString('latin1', 0, 1 << 16))!;
+  const top = bytes.toString('latin1', 0, 1 << 15);
+  const firstLine = /^[^\r\n]*(\r(?!\n)|)/.exec(top)!;
   // A database dump quotes every text or none.
   const isBareDump = escapes === 'backslash' && isDumpDelimiter(delimiter) && !firstLine[0].includes('"');
   return {
     delimiter,
     escapes,
+    spaced: !reading.delimiter && !reading.columns && isSpaced(top, delimiter),
     bareCr: firstLine[1] === '\r',
     quoting: reading.quotes ? reading.quotes === 'double' : !isBareDump,
   };
@@ -135,6 +147,8 @@ export function detectCsv(head: Head, reading: Reading): Detected {
   );
   if (row > 0) notices.push(`the header is on line ${lines + 1}, below a title of ${plural(row, 'row')}`);
   if (layout.escapes === 'backslash' && !reading.escape) notices.push('backslashes are read as escapes (see --escape)');
+  if (layout.spaced && columns.length > 1)
+    notices.push('the space after each separator is not kept (--delimiter keeps it)');
   if (layout.numbers.mark && !reading.decimal) notices.push('numbers are read with a decimal comma (see --decimal)');
   return {
     layout,

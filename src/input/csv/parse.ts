@@ -7,11 +7,12 @@ import type { CsvDialect } from '../layout.js';
 const NO_RECORD_DELIMITER = Buffer.from([0xff, 0xff]);
 
 /** The cells of one record, or what is wrong with its quotes. A quote inside an unquoted cell is text. */
-export function parseRecord(record: Buffer, { delimiter, quoting }: CsvDialect): string[] | CsvError {
+export function parseRecord(record: Buffer, { delimiter, quoting, spaced }: CsvDialect): string[] | CsvError {
   const options = {
     delimiter: String.fromCharCode(delimiter),
     quote: quoting ? '"' : null,
     record_delimiter: NO_RECORD_DELIMITER,
+    ltrim: spaced,
   };
   for (const relax_quotes of [false, true]) {
     try {

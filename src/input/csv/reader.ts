@@ -1,4 +1,4 @@
-import { BACKSLASH, bytesBefore, fourOf, matchesOf, QUOTE, Span } from '../../item/bytes.js';
+import { BACKSLASH, bytesBefore, fourOf, matchesOf, QUOTE, SPACE, Span } from '../../item/bytes.js';
 import { RowError } from '../../item/row-error.js';
 import type { Column, PlainType, RowWriter } from '../../shape/row-writer.js';
 import { type ColumnType, interned } from '../../shape/shaping.js';
@@ -84,9 +84,10 @@ export class CsvReader implements RecordReader {
   #readFields(start: number, end: number): void {
     const text = this.#text;
     const { bytes } = text;
-    const { delimiter, quoting } = this.layout;
+    const { delimiter, quoting, spaced } = this.layout;
     let count = 0;
     for (let at = start; at <= end; ) {
+      if (spaced && count > 0 && at < end && bytes[at] === SPACE) at++;
       const isQuoted = quoting && at < end && bytes[at] === QUOTE;
       const field = this.#fields[count++];
       if (field === undefined) throw this.#ragged('more');

@@ -73,7 +73,9 @@ export class CsvSplitter implements Splitter {
   }
 
   #startsField(at: number): boolean {
-    const before = this.#bytes[at - 1];
+    const isAfterSpace = this.dialect.spaced && this.#bytes[at - 1] === SPACE;
+    const before = this.#bytes[at - (isAfterSpace ? 2 : 1)];
+    if (isAfterSpace) return before === this.dialect.delimiter;
     return (
       (before === this.dialect.delimiter || before === LF || (before === CR && this.dialect.bareCr)) &&
       !this.#isEscaped(at - 1)
