@@ -10,6 +10,12 @@ export default defineConfig({
     maxWorkers: 3,
     projects: [
       project('main', ['test/**/*.test.ts'], ['test/s3/**', 'test/package/**']),
+      {
+        test: {
+          ...project('dynamodb-local', ['test/e2e/*.test.ts']).test,
+          globalSetup: 'test/support/dynamodb-local.ts',
+        },
+      },
       project('s3', ['test/s3/*.test.ts']),
       project('package', ['test/package/*.test.ts']),
     ],

@@ -69,3 +69,8 @@ export async function bench(options: Options.BenchOptions): Promise<BenchSummary
 export async function convert(options: Options.ConvertOptions): Promise<ConvertSummary> {
   return (await import('./commands/convert.js')).convert(options);
 }
+
+/** Serves the embedded table on a loopback port, so that any DynamoDB client can read what `localDir` holds. */
+export async function openLocal(dir?: string): Promise<{ endpoint: string; stop(): Promise<void> }> {
+  return (await import('./local/embedded.js')).startEmbedded(dir);
+}

@@ -36,7 +36,9 @@ export async function database(options: TableSpecOptions = {}) {
   const client = new DynamoDB({ endpoint: url });
   onTestFinished(() => client.destroy());
   const table = `t-${randomUUID()}`;
-  const spec = parseTableSpec({ key: 'id:S', wcu: 40_000, rcu: 40_000, ...options });
+  // DynamoDB Local is never paced, and rations provisioned capacity among its tables.
+  const capacity = process.env.TEST_DYNAMODB_URL ? {} : { wcu: 40_000, rcu: 40_000 };
+  const spec = parseTableSpec({ key: 'id:S', ...capacity, ...options });
   async function create() {
     await client.createTable({ TableName: table, ...spec });
     await expect.poll(async () => (await client.describeTable({ TableName: table })).Table!.TableStatus).toBe('ACTIVE');

@@ -3,11 +3,11 @@ import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
-import { type AddressInfo, createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { S3 } from '@aws-sdk/client-s3';
 import pRetry from 'p-retry';
+import { freePort } from './port.js';
 
 export interface S3Server {
   /** For AWS_ENDPOINT_URL_S3. The server accepts the dummy credentials that every test has. */
@@ -16,14 +16,6 @@ export interface S3Server {
   /** Makes a new bucket with these objects, and returns its name. */
   bucket(objects?: Record<string, string | Uint8Array>): Promise<string>;
   stop(): Promise<void>;
-}
-
-async function freePort(): Promise<number> {
-  const probe = createServer().listen(0, '127.0.0.1');
-  await once(probe, 'listening');
-  const { port } = probe.address() as AddressInfo;
-  await once(probe.close(), 'close');
-  return port;
 }
 
 export async function startS3Server(): Promise<S3Server> {
