@@ -1,4 +1,4 @@
-// npm run bench -- [SCENARIO|speed|small|capacity]... [--runs N] [--alone] [--loader 'NAME=COMMAND {file}']...
+// npm run bench -- [SCENARIO|speed|small|capacity]... [--runs N] [--alone] [--keep DIR] [--loader 'NAME=COMMAND {file}']...
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { cpus, tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -45,6 +45,9 @@ function checkArrivals({ name, rows, command, usual }: Scenario, loader: string,
   if (done !== rows) throw new Error(`${name}: ${loader} accounted for ${done} of ${rows} rows`);
 }
 
+/** Scenarios that differ only in how ddbload is called share the other loaders' runs. */
+const earlier = new Map<string, Measurement>();
+
 /** ddbload first, then the usual script, then any others. */
 async function race(scenario: Scenario, runs: number): Promise<[string, Measurement][]> {
   const { command = 'load', options = [], via, library, usual = 'put', table, latencyMs, https } = scenario;
@@ -78,12 +81,22 @@ async function race(scenario: Scenario, runs: number): Promise<[string, Measurem
   ];
   const results: [string, Measurement][] = [];
   for (const [loader, words] of loaders.slice(0, values.alone ? 1 : undefined)) {
-    const result = await median(runs, async () => {
-      rmSync(out, { recursive: true, force: true });
-      const measured = await measure(words, { dir, table, latencyMs, tls, stdin: via === 'stdin' ? path : undefined });
-      checkArrivals(scenario, loader, measured);
-      return measured;
-    });
+    const setting = JSON.stringify([words, path, table, latencyMs, https]);
+    const result =
+      earlier.get(setting) ??
+      (await median(runs, async () => {
+        rmSync(out, { recursive: true, force: true });
+        const measured = await measure(words, {
+          dir,
+          table,
+          latencyMs,
+          tls,
+          stdin: via === 'stdin' ? path : undefined,
+        });
+        checkArrivals(scenario, loader, measured);
+        return measured;
+      }));
+    earlier.set(setting, result);
     results.push([loader, result]);
   }
   return results;

@@ -45,8 +45,8 @@ export interface Summary {
   throttledShare?: number;
   /** The figures come from the embedded table. */
   simulated?: true;
-  /** The list of rejects, the files of rejected rows in their own format, and the first few of this run. */
-  rejects?: { file: string; rows: string[]; examples: RejectedRow[] };
+  /** The list of rejects, the files of rejected rows in their own format with the options that they load by, and the first few of this run. */
+  rejects?: { file: string; rows: string[]; options: string[]; examples: RejectedRow[] };
   /** Set when capacity was raised or restored. */
   capacity?: RestoreOutcome;
   /** A checkpoint is there for `resume`. */

@@ -1,7 +1,7 @@
 // A summary for a person to read.
 import type { CommandName } from '../options/catalog.js';
 import type { BenchSummary, CheckSummary, ConvertSummary, Summary, SyncSummary, VerifySummary } from '../summary.js';
-import { count, dollars, duration, percent, plural } from '../text.js';
+import { count, dollars, duration, percent, plural, shellWord } from '../text.js';
 import { checkLines, unitsText } from './check-text.js';
 import { inColumns } from './columns.js';
 
@@ -17,8 +17,9 @@ function loadLines({ rows, wcu, seconds, bottleneck, throttledShare = 0, simulat
   ];
 }
 
-function verifyLines({ verified, missing, different, seconds, rcu = 0 }: VerifySummary): string[] {
-  const found = missing + different > 0 ? `${count(missing)} missing, ${count(different)} different` : 'all match';
+function verifyLines({ verified, missing, different, seconds, rcu = 0, status }: VerifySummary): string[] {
+  const isAllWell = missing + different === 0 && (status === 'complete' || status === 'rejects');
+  const found = isAllWell ? 'all match' : `${count(missing)} missing, ${count(different)} different`;
   return [`Read back ${plural(verified, 'key')} in ${duration(seconds)} for ${plural(rcu, 'read unit')}: ${found}.`];
 }
 
@@ -26,11 +27,14 @@ function syncLines(summary: SyncSummary, isDryRun: boolean): string[] {
   const { added, changed, unchanged, deleted, wcu, rcu = 0, wcuSaved, readBy, deletedFile, seconds } = summary;
   if (!readBy) return [];
   const counts = `${count(added)} added, ${count(changed)} changed, ${count(unchanged)} unchanged, ${count(deleted)} deleted`;
-  const isDone = !isDryRun && (summary.status === 'complete' || summary.status === 'rejects');
+  const isFinished = summary.status === 'complete' || summary.status === 'rejects';
+  const unfinished = `Stopped with ${count(summary.rows.written)} of ${plural(added + changed, 'differing row')} written and ${plural(isDryRun ? 0 : deleted, 'item')} deleted.`;
   return [
-    isDone
-      ? `Synced in ${duration(seconds)}: ${counts}.`
-      : `A full sync would give: ${counts}. ${plural(summary.rows.written, 'row')} written.`,
+    !isFinished
+      ? unfinished
+      : isDryRun
+        ? `Nothing was written. A sync would give: ${counts}.`
+        : `Synced in ${duration(seconds)}: ${counts}.`,
     `Used ${plural(rcu, 'read unit')} (${readBy}) and write units of ${unitsText(wcu)}; saved ${plural(wcuSaved, 'write unit')}.`,
     ...(deletedFile ? [`The deleted items are in ${deletedFile}; ddbload load puts them back.`] : []),
   ];
@@ -76,14 +80,16 @@ const EXAMPLES_SHOWN = { plain: 5, check: 20 };
 
 function rejectLines(summary: Summary): string[] {
   if (!summary.rejects) return [];
-  const { file, rows, examples } = summary.rejects;
+  const { file, rows, options, examples } = summary.rejects;
   const shown = examples.slice(0, 'plans' in summary ? EXAMPLES_SHOWN.check : EXAMPLES_SHOWN.plain);
   const what =
     'verified' in summary ? 'Differences and bad rows are' : `${plural(summary.rows.rejected, 'rejected row')},`;
   return [
     ...shown.map(({ source, line, reason }) => `${source}, line ${line}: ${reason}`),
     `${what} listed in ${file}`,
-    ...(rows.length > 0 ? [`The rows themselves, to fix and load: ${rows.join(' ')}`] : []),
+    ...(rows.length > 0
+      ? [`The rows themselves, to fix and load: ${[...rows.map(shellWord), ...options].join(' ')}`]
+      : []),
   ];
 }
 

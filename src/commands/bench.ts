@@ -1,7 +1,6 @@
 import { BenchItems } from '../bench/items.js';
 import { recommend } from '../bench/recommend.js';
 import { refuseRealTable } from '../bench/scratch-table.js';
-import { deleteTable } from '../dynamodb/create-table.js';
 import { DdbloadError, messageOf } from '../errors.js';
 import { openSendingJob, ownInput, type SendingJob } from '../job/job.js';
 import { type ReportParts, recordTimeline, reportAtEnd } from '../job/report.js';
@@ -120,9 +119,8 @@ async function stages(run: Run<BenchSummary>): Promise<void> {
   // A table that bench makes is provisioned, or its settings would mean nothing.
   if (settings.createTable || settings.local)
     Object.assign(settings, { key: settings.key ?? 'id:S', wcu: settings.wcu ?? steps[0] });
-  const job = await openSendingJob(run, { input: like ?? [], isLarge: true });
-  if (job.created) run.defer(() => deleteTable(job.target.connection, job.table));
-  else await refuseRealTable(job);
+  const job = await openSendingJob(run, { input: like ?? [], isLarge: true, deletesCreated: true });
+  if (!job.created) await refuseRealTable(job);
   const models = job.samples.flatMap((chunk) =>
     Array.from({ length: chunk.rows }, (_, row) => JSON.parse(chunk.itemText(row * chunk.stride))),
   );

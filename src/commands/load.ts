@@ -52,7 +52,7 @@ async function stages(run: Run): Promise<void> {
 
   const ledger = accounts.ledger({ retired: resumed?.retired });
   if (resumed) {
-    accounts.rejects.resume(resumed.rejects);
+    accounts.rejects.resume(resumed.rejects, run.settings.rejects !== undefined);
     Object.assign(run.summary, { duplicateKeys: resumed.duplicateKeys, duplicateKeysIsLowerBound: true });
   }
   const keys = accounts.keyIndex('keys');

@@ -2,15 +2,7 @@ import type { DynamoDBClientConfig } from '@aws-sdk/client-dynamodb';
 import { DdbloadError } from '../errors.js';
 import { CONNECT_TIMEOUT_MS, createDispatcher, DIRECT, type Network, networkFromEnvironment } from './network.js';
 import { DynamoDBClient } from './sdk.js';
-
-export interface TargetOptions {
-  table?: string;
-  region?: string;
-  profile?: string;
-  endpointUrl?: string;
-  local?: boolean;
-  localDir?: string;
-}
+import type { TargetOptions } from './target-options.js';
 
 /** Settings that every AWS client of a run shares. */
 export type AwsConfig = Pick<DynamoDBClientConfig, 'profile' | 'credentials' | 'requestHandler'> & { region?: string };

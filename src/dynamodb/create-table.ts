@@ -75,19 +75,23 @@ export async function ensureTable(
   spec: TableSpec,
   notify: Notify,
   signal?: AbortSignal,
+  onCreated?: () => void,
 ): Promise<{ table: Table; created: boolean }> {
   // Looking first lets a role without dynamodb:CreateTable run the same command on a table that exists.
   const found = await findTable(connection, reference);
   signal?.throwIfAborted();
   const created = !found && (await create(connection, reference, spec));
-  if (created) notify(`Creating table ${reference} in ${placeOf(connection)}.`);
+  if (created) {
+    onCreated?.();
+    notify(`Creating table ${reference} in ${placeOf(connection)}.`);
+  }
   const table = found && isUsable(found, false) ? found : await whenUsable(connection, reference, !found, signal);
   if (!created) checkExisting(table, plannedTable(reference, spec), notify);
   return { table, created };
 }
 
 /** Returns once the deletion has begun, after any change of capacity under way. A table that is gone is no error. */
-export async function deleteTable(connection: Connection, { reference }: Table): Promise<void> {
+export async function deleteTable(connection: Connection, { reference }: Pick<Table, 'reference'>): Promise<void> {
   for (let waitedMs = 0; ; waitedMs += SLOWEST_POLL_MS) {
     try {
       await connection.client.send(new DeleteTableCommand({ TableName: reference }));

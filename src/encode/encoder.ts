@@ -60,7 +60,10 @@ export class Encoder {
   readonly #outputs = new ByteWriter();
   #transform: Transform | undefined;
 
-  constructor(private readonly plan: EncodePlan) {
+  constructor(
+    private readonly plan: EncodePlan,
+    private readonly pass = 0,
+  ) {
     const { schema, shaping, keysOnly } = plan;
     const lastShaping = shaping.transform ? NO_SHAPING : shaping;
     this.#rows = new RowWriter(schema, lastShaping, keysOnly, plan.version);
@@ -119,7 +122,9 @@ export class Encoder {
       } catch (error) {
         if (!(error instanceof RowError)) throw error;
         const reject: Reject = { record, code: error.code, reason: rows.reasonFor(error) };
-        if (this.#keys && rows === this.#rows && error.code !== 'encoding') {
+        // A stray quote may have swallowed other rows into a record of several lines.
+        const mayHideRows = layout.kind === 'csv' && /[\r\n]/.test(bytes.toString('latin1', start, end));
+        if (this.#keys && rows === this.#rows && error.code !== 'encoding' && !mayHideRows) {
           keyReader ??= createReader(layout, this.#keys, bytes);
           reject.key = keyOf(this.#keys, keyReader, start, end);
         }
@@ -130,7 +135,7 @@ export class Encoder {
 
   /** Runs the transform over a chunk, and returns its outputs as records of DynamoDB JSON. */
   async #transformed(input: Stretch, draft: RowWriter, outcome: Outcome): Promise<Stretch> {
-    this.#transform ??= await loadTransform(this.plan.shaping.transform!);
+    this.#transform ??= await loadTransform(this.plan.shaping.transform!, this.pass);
     const transform = this.#transform;
     this.#write(input, draft, outcome);
     const { index, stride, rowCount, wire } = draft.items;

@@ -5,6 +5,8 @@ export interface Shard {
   /** From 0. */
   index: number;
   count: number;
+  /** The index came from the job engine. */
+  isAuto: boolean;
 }
 
 /** What the workers make of each record during one pass over the input. */

@@ -6,8 +6,8 @@ import type { EncodePlan } from './plan.js';
 import { slabSize } from './slabs.js';
 
 export interface EncodeTask {
-  /** Equal ids mean equal plans. */
-  planId: number;
+  /** The tasks of one pass have equal plans. */
+  pass: number;
   plan: EncodePlan;
   layout: Layout;
   /** Shared rather than transferred, so that the chunk outlives a crash of the worker. */
@@ -25,10 +25,10 @@ export interface EncodeResult extends Outcome {
 }
 
 /** A transform may wait, and other chunks then need encoders of their own. */
-let idle = { planId: -1, encoders: [] as Encoder[] };
+let idle = { pass: -1, encoders: [] as Encoder[] };
 
 export async function encode({
-  planId,
+  pass,
   plan,
   layout,
   bytes,
@@ -36,9 +36,9 @@ export async function encode({
   firstRecord,
   slab,
 }: EncodeTask): Promise<EncodeResult> {
-  if (idle.planId !== planId) idle = { planId, encoders: [] };
+  if (idle.pass !== pass) idle = { pass, encoders: [] };
   const { encoders } = idle;
-  const encoder = encoders.pop() ?? new Encoder(plan);
+  const encoder = encoders.pop() ?? new Encoder(plan, pass);
   const { index, wire, ...outcome } = await encoder.encode(layout, asBuffer(bytes), records, firstRecord);
   const usedBytes = index.byteLength + wire.length;
   const largerSlab = usedBytes > slab.byteLength ? new SharedArrayBuffer(slabSize(usedBytes)) : undefined;

@@ -29,6 +29,8 @@ export interface Detected {
   splitter(resumed: boolean): Splitter;
   /** For formats that name their columns up front. `missing` are those required and not there. */
   columns?: { names: string[]; missing: string[] };
+  /** The head holds no whole record, so the layout is only a guess. */
+  needsMore?: boolean;
   /** Choices made on the user's behalf. */
   notices: string[];
 }

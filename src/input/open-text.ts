@@ -27,7 +27,7 @@ function isJson(name: string, head: Head, { format, columns, delimiter }: Readin
 function detect(source: Source, head: Head, reading: Reading): Detected {
   if (source.marshalled) return { layout: MARSHALLED, start: BEGINNING, splitter: () => lineSplitter, notices: [] };
   if (source.exported) return detectJson(head, { ...reading, format: 'dynamodb-json' });
-  return isJson(source.name, head, reading) ? detectJson(head, reading) : detectCsv(head, reading);
+  return isJson(source.name, head, reading) ? detectJson(head, reading) : detectCsv(head, reading, source.name);
 }
 
 async function* storedFrom(source: Source, start: number): AsyncIterable<Buffer> {

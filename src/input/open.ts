@@ -5,6 +5,8 @@ import type { Reading } from './layout.js';
 import type { DecodeParquet } from './open-parquet.js';
 import { openTextSource } from './open-text.js';
 import type { Opened } from './opened.js';
+import { peek } from './peek.js';
+import { MAX_RECORD_BYTES } from './records.js';
 import type { Source } from './source.js';
 import { spool } from './spool.js';
 import { isParquet, openText, peekStored } from './text.js';
@@ -29,8 +31,16 @@ async function openAnyFormat(source: Source, { reading, scratch, decodeParquet }
   const stored = await peekStored(source);
   try {
     if (reading.format !== 'parquet' && !isParquet(stored)) {
-      const text = await openText(source, stored, source.marshalled ? undefined : reading.encoding);
-      return openTextSource(source, text, reading, scratch);
+      for (let text = await openText(source, stored, source.marshalled ? undefined : reading.encoding); ; ) {
+        const opened = openTextSource(source, text, reading, scratch);
+        const { length } = text.bytes;
+        if (!opened.needsMore || length > MAX_RECORD_BYTES) return opened;
+        text = {
+          ...text,
+          ...(await peek(text.all, 4 * length + 1, (head) => head.length > length)),
+          close: text.close,
+        };
+      }
     }
     // Parquet is read from its end.
     const file = source.version === undefined ? await spool(source, stored.all, scratch) : source;

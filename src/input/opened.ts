@@ -8,7 +8,7 @@ export interface Position extends Mark {
 }
 
 /** A source whose format is known. Its rows can be read once. */
-export interface Opened extends Pick<Detected, 'layout' | 'columns' | 'notices'> {
+export interface Opened extends Pick<Detected, 'layout' | 'needsMore' | 'columns' | 'notices'> {
   /** Some records, without using them up: the first ones and, if `spread`, others from further in. */
   samples(spread: boolean): Promise<Piece[]>;
   /** From the record at `from`, or from the start. */

@@ -16,6 +16,20 @@ export function outputName({ table, run }: Job, kind: 'rejects' | 'deleted'): st
   return `ddbload-${kind}-${table.name.replace(/[^\w.-]/g, '_').slice(0, 80)}-${time}${shard ? `-shard${shard.index}` : ''}.ndjson`;
 }
 
+function rejectsPath(job: Job): string {
+  const { rejects, shard } = job.run.settings;
+  if (!rejects) return outputName(job, 'rejects');
+  // Shards that take their index from the engine all have the same command line.
+  return shard?.isAuto && !rejects.startsWith('/dev/')
+    ? rejects.replace(/(\.\w+)?$/, `-shard${shard.index}$1`)
+    : rejects;
+}
+
+/** A shard reads the other shards' rows too, but a share is of its own. */
+function ownShare(limit: Limit | undefined, { plan }: Job): Limit | undefined {
+  return limit && 'share' in limit ? { share: limit.share / (plan.shard?.count ?? 1) } : limit;
+}
+
 export class Accounts {
   readonly rejects: RejectsFile;
   #ledger: Ledger | undefined;
@@ -26,10 +40,7 @@ export class Accounts {
     private readonly maxErrors: Limit | null = MAX_ERRORS,
   ) {
     const { settings, summary } = job.run;
-    this.rejects = new RejectsFile(
-      settings.rejects ?? outputName(job, 'rejects'),
-      (settings.encoding ?? 'utf-8') !== 'utf-8',
-    );
+    this.rejects = new RejectsFile(rejectsPath(job), (settings.encoding ?? 'utf-8') !== 'utf-8');
     job.run.defer(() => {
       if (this.#ledger) summary.rows = this.#ledger.counts;
       this.#ledger?.flush();
@@ -44,7 +55,7 @@ export class Accounts {
     const isRereading = this.#ledger !== undefined;
     if (!isRereading && !options.retired && run.settings.rejects)
       this.rejects.clear(input.sources.map(({ name }) => name));
-    const maxErrors = run.settings.maxErrors ?? this.maxErrors ?? undefined;
+    const maxErrors = ownShare(run.settings.maxErrors, this.job) ?? this.maxErrors ?? undefined;
     this.#ledger = new Ledger({ ...options, rejects: this.rejects, maxErrors, isRereading });
     return this.#ledger;
   }
@@ -60,7 +71,8 @@ export class Accounts {
     const { run, table } = this.job;
     const { counts, shareRead } = this.#ledger!;
     run.summary.duplicateKeys = Math.max(run.summary.duplicateKeys, found);
-    if (!isPassed(run.settings.maxDuplicates, run.summary.duplicateKeys, counts.read, shareRead)) return;
+    if (!isPassed(ownShare(run.settings.maxDuplicates, this.job), run.summary.duplicateKeys, counts.read, shareRead))
+      return;
     const key = table.key.map(({ name }) => name).join(', ');
     const problem = `${count(run.summary.duplicateKeys)} rows repeat a key (${key}), which is more than --max-duplicates allows`;
     throw new DdbloadError('limit', `${problem}. Check that this key tells the rows apart.`);

@@ -29,7 +29,6 @@ const MEANING: OptionName[] = [
   'drop',
   'set',
   'ifNewer',
-  'shard',
   'shardBy',
 ];
 
@@ -44,7 +43,13 @@ function jobName({ run: { settings }, table }: SendingJob): string {
   const inputs = ([settings.input].flat() as string[]).map((input) =>
     input.startsWith('s3://') ? input : resolve(input),
   );
-  return hashOf([table.arn, settings.localDir && resolve(settings.localDir), inputs, settings.shard]);
+  return hashOf([
+    table.arn,
+    settings.localDir && resolve(settings.localDir),
+    inputs,
+    settings.shard?.index,
+    settings.shard?.count,
+  ]);
 }
 
 function identityOf({ run: { settings }, table, input }: SendingJob): Identity {

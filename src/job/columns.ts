@@ -19,7 +19,7 @@ export const typesFlag = (types: Iterable<[string, string]>): string =>
 /** Encodes the samples by the job's plan, and returns what they show of the columns. */
 export async function settleSamples(job: Job): Promise<Profiles> {
   const plan = { ...job.plan, profiles: true, fingerprints: true };
-  job.samples = await Promise.all((await job.input.samples()).map((raw) => job.encoding.one(raw, plan)));
+  job.samples = await job.encoding.samples(await job.input.samples(), plan);
   const profiles: Profiles = new Map();
   for (const { outcome } of job.samples) mergeProfiles(profiles, outcome.profiles!);
   return profiles;

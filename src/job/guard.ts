@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { DdbloadError } from '../errors.js';
 import { someNames } from '../input/open.js';
 import { KEY } from '../item/row-index.js';
-import type { WireItem } from '../item/unmarshal.js';
+import type { WireItem, WireValue } from '../item/unmarshal.js';
 import { orAbort } from '../pipeline/abortable.js';
 import type { Chunk } from '../pipeline/chunk.js';
 import { backoffMs } from '../schedule/concurrency.js';
@@ -66,6 +66,11 @@ async function suppliedNames(
 
 const typeOf = (value: object) => Object.keys(value)[0]!;
 
+function typeToDeclare(stored: WireValue, { S: cell = '' }: WireValue): string {
+  const isTagged = /\{\s*"(S|N|B|BOOL|NULL|L|M|SS|NS|BS)"\s*:/.test(cell);
+  return (stored.M || stored.L) && !isTagged ? 'JSON' : typeOf(stored);
+}
+
 export async function guardAgainstDamage(job: SendingJob): Promise<void> {
   const { run, table, plan, samples, created } = job;
   const rows = run.settings.mode || created ? [] : distinctRows(samples);
@@ -90,7 +95,7 @@ export async function guardAgainstDamage(job: SendingJob): Promise<void> {
         Object.hasOwn(row, name) && !value.NULL && !row[name]!.NULL && typeOf(value) !== typeOf(row[name]!),
     );
     for (const name of gone) lost.add(name);
-    for (const [name, value] of changed) retyped.set(columnFor(plan.shaping, name), typeOf(value));
+    for (const [name, value] of changed) retyped.set(columnFor(plan.shaping, name), typeToDeclare(value, row[name]!));
     return gone.length + changed.length > 0;
   });
   if (damaged.length * 2 <= pairs.length) return;

@@ -44,6 +44,8 @@ export interface Needs {
   rereads?: boolean;
   /** There is much to do, however small the input. */
   isLarge?: boolean;
+  /** A table that the run creates is deleted when it ends. */
+  deletesCreated?: boolean;
 }
 
 export function inputOf({ run, pool }: Pick<Job, 'run' | 'pool'>, sources: Source[], reading: Reading): Input {
@@ -64,13 +66,15 @@ export function ownInput(job: Job, source: Source): { input: Input; plan: Encode
 
 /** Splits by file where that is asked for or safe, and otherwise leaves the split to the encoder. */
 function takeShard(
-  { settings: { shard, shardBy } }: Run,
+  { settings: { shard, shardBy, inferTypes } }: Run,
   sources: Source[],
 ): { sources: Source[]; shard: EncodePlan['shard'] } {
   const byFile = shardBy ? shardBy === 'file' : sources.every(({ exported }) => exported);
   if (!shard || !byFile) return { sources, shard };
   if (sources.some(({ version }) => version === undefined))
     throw new DdbloadError('usage', '--shard-by file needs files, not a stream.');
+  if (shardBy && inferTypes)
+    throw new DdbloadError('usage', '--infer-types could differ between shards that read other files. Pass --types.');
   return { sources: sources.filter((_, i) => i % shard.count === shard.index), shard: undefined };
 }
 
@@ -99,7 +103,7 @@ async function open(run: Run, needs: Needs, sends: boolean): Promise<Job> {
 
   // Only now, so that a typo in the options leaves no table behind.
   if (spec && target) {
-    Object.assign(job, await target.ensure(spec));
+    Object.assign(job, await target.ensure(spec, needs.deletesCreated));
     job.plan = { ...job.plan, schema: { key: job.table.key, indexes: job.table.indexes } };
     if (!job.created) await orAbort(settleSamples(job), signal);
   }

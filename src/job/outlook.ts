@@ -40,7 +40,7 @@ export async function deadlineTargets(
   const shareLeft = Math.max(0, 1 - rowsDone / (tally.rows || 1));
   const secondsLeft = (run.startedAt + deadlineMs - performance.now()) / 1000;
   const needed = capacityFor(
-    tally.units.map((units) => units * shareLeft),
+    tally.units.map((units) => (plan.keysOnly ? tally.units[0]! : units) * shareLeft),
     hotKeys.hottest,
     table,
     secondsLeft,

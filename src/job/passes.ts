@@ -19,7 +19,7 @@ export function readThrough(
 ): Promise<void> {
   const { run, encoding, input } = job;
   return withProgress(run, 'reading', ledger, undefined, async () => {
-    for await (const chunk of untilAborted(encoding.all(input.chunks(), plan), run.signal)) {
+    for await (const chunk of untilAborted(encoding.all(input.chunks(), plan, true), run.signal)) {
       ledger.admit(chunk);
       const verdict = visit(chunk);
       for (let row = 0; chunk.unsettled > 0; row++)
@@ -45,7 +45,11 @@ export function sendThrough(job: SendingJob, pass: Pass): Promise<void> {
   const { phase, input, plan, from, signal = run.signal, ledger, meter, action } = pass;
   const policy = policyFor(action, table.key.length > 1, pool.size, run.settings.maxInFlight);
   return withProgress(run, phase, ledger, meter, async () => {
-    await new Dispatcher({ ...pass, policy, channel }).run(encoding.all(input.chunks(from), plan), signal, run.hurry);
+    await new Dispatcher({ ...pass, policy, channel }).run(
+      encoding.all(input.chunks(from), plan, !from),
+      signal,
+      run.hurry,
+    );
     ledger.finish();
   });
 }

@@ -1,4 +1,5 @@
 // A run's reading of the table, paced by --read-rate.
+import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { orAbort } from '../pipeline/abortable.js';
 import { Meter } from '../pipeline/meter.js';
@@ -72,6 +73,7 @@ export class Reader {
     const tally = { counts: emptySummary().rows, shareRead: undefined as number | undefined };
     const failed = new AbortController();
     const signal = AbortSignal.any([run.signal, failed.signal]);
+    setMaxListeners(2 * segments, signal);
 
     const readSegment = async (segment: number) => {
       let after: unknown;

@@ -51,8 +51,8 @@ export class Run<S extends Summary = Summary> {
     this.#cleanups.push(cleanup);
   }
 
-  /** Returns the first failure. */
-  async cleanUp(): Promise<unknown> {
+  /** Returns what failed. */
+  async cleanUp(): Promise<unknown[]> {
     const failures: unknown[] = [];
     for (const cleanup of this.#cleanups.splice(0).reverse()) {
       try {
@@ -61,7 +61,7 @@ export class Run<S extends Summary = Summary> {
         failures.push(error);
       }
     }
-    return failures[0];
+    return failures;
   }
 }
 
@@ -98,7 +98,7 @@ export async function perform<S extends Summary>(
   }
   const untidy = await run.cleanUp();
   const { stillRaised } = summary.capacity ?? {};
-  failure ??= untidy ?? (stillRaised && new DdbloadError('capacity', stillRaised.message));
+  failure ??= untidy.shift() ?? (stillRaised && new DdbloadError('capacity', stillRaised.message));
   summary.seconds = Math.round(performance.now() - run.startedAt) / 1000;
   if (!failure) {
     const hasFaults = summary.rows.rejected > 0 || summary.rejects !== undefined;
@@ -106,6 +106,7 @@ export async function perform<S extends Summary>(
     return summary;
   }
   const error = asDdbloadError(failure);
+  error.message = [...new Set([error, ...untidy].map(messageOf))].join(' Also: ');
   const isRefusal = !run.hasChangedSomething && !stillRaised && error.code !== 'limit' && error.code !== 'internal';
   summary.status = isRefusal ? 'refused' : 'failed';
   summary.error = { code: error.code, message: error.message };

@@ -55,9 +55,13 @@ export class Target {
     return table;
   }
 
-  async ensure(spec: TableSpec): Promise<{ table: Table; created: boolean }> {
-    const { ensureTable } = await import('../dynamodb/create-table.js');
-    const ensured = await ensureTable(this.connection, this.#reference, spec, this.run.notify, this.run.signal);
+  async ensure(spec: TableSpec, deletesCreated = false): Promise<{ table: Table; created: boolean }> {
+    const { run, connection } = this;
+    const { ensureTable, deleteTable } = await import('../dynamodb/create-table.js');
+    const ensured = await ensureTable(connection, this.#reference, spec, run.notify, run.signal, () => {
+      if (deletesCreated) run.defer(() => deleteTable(connection, { reference: this.#reference }));
+      else run.hasChangedSomething ||= !run.settings.local;
+    });
     this.#endpoint ??= this.#latestEndpoint();
     return ensured;
   }

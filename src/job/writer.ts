@@ -61,6 +61,7 @@ export class Writer {
     run.signal.throwIfAborted();
     this.allowance.boost = { originals: raise.originals, targets };
     this.#follow(this.table);
+    run.hasChangedSomething ||= !table.onDemand && table.capacities.some(({ wcu }, budget) => targets[budget]! > wcu);
     const landed = raise.landed(run.signal).then(async () => this.#follow(await target.describe()));
     // If this look fails, the next regular one finds the raise.
     landed.catch(() => {});
@@ -120,8 +121,8 @@ export class Writer {
   /** The sample can miss a sparse index, which would then hold a boosted table at its own small capacity. */
   async #topUp({ rates, bottleneck }: ReturnType<Meter['between']>): Promise<void> {
     const { run, table } = this.job;
-    const { boost } = run.settings;
     const targets = this.allowance.boost?.targets;
+    const boost = targets?.[0];
     const budget = table.capacities.findIndex((capacity) => capacityName(capacity) === bottleneck);
     if (!boost || !targets || table.onDemand || budget < 1 || !rates[0] || this.table.capacities[0].wcu < boost) return;
     const needed = Math.ceil(Math.min(MOST_INDEX_SHARE, rates[budget]! / rates[0]) * boost);

@@ -3,6 +3,7 @@ import {
   existsSync,
   mkdirSync,
   readdirSync,
+  readFileSync,
   realpathSync,
   rmSync,
   statSync,
@@ -35,7 +36,7 @@ interface Output {
 export interface RejectsState {
   list: Output;
   /** The rows in their own format: a file for each header. */
-  rows: (Output & { shape: string })[];
+  rows: (Output & { shape: string; options: string[] })[];
 }
 
 const EXAMPLES = 20;
@@ -49,6 +50,17 @@ function shapeOf(layout: Layout): string {
   return layout.kind === 'csv'
     ? `csv ${layout.delimiter} ${layout.escapes} ${layout.header}`
     : `json ${layout.values} ${layout.wrapper}`;
+}
+
+/** What was worked out from the whole file, and might not be from a few of its rows. */
+function settledOptions(layout: Layout): string[] {
+  if (layout.kind !== 'csv') return layout.values === 'dynamodb' ? ['--format dynamodb-json'] : [];
+  const { escapes, quoting, numbers } = layout;
+  return [
+    escapes !== 'unsettled' && `--escape ${escapes}`,
+    !quoting && '--quotes none',
+    numbers.mark && `--decimal ${numbers.mark}`,
+  ].filter((each) => typeof each === 'string');
 }
 
 /** The list of rejects, and beside it the rejected rows as they came, ready to fix and load. Written as they are found. */
@@ -69,9 +81,15 @@ export class RejectsFile {
     return structuredClone(this.#state);
   }
 
-  get paths(): { file: string; rows: string[] } | undefined {
+  get paths(): { file: string; rows: string[]; options: string[] } | undefined {
     const { list, rows } = this.#state;
-    return list.bytes > 0 ? { file: list.path, rows: rows.map(({ path }) => path) } : undefined;
+    return list.bytes > 0
+      ? {
+          file: list.path,
+          rows: rows.map(({ path }) => path),
+          options: [...new Set(rows.flatMap(({ options }) => options))],
+        }
+      : undefined;
   }
 
   /** The files that exist under this name, from any run. */
@@ -108,14 +126,19 @@ export class RejectsFile {
   }
 
   /** Goes on from a checkpoint, cutting off what was written after it. */
-  resume(state: RejectsState): void {
+  resume(state: RejectsState, isPathChosen: boolean): void {
+    const path = isPathChosen ? this.#state.list.path : state.list.path;
     this.#state = state;
-    this.#attempt(state.list.path, () => {
-      for (const path of this.#existing()) {
-        const kept = [state.list, ...state.rows].find((output) => output.path === path);
-        if (kept) truncateSync(path, kept.bytes);
-        else rmSync(path);
+    this.#attempt(path, () => {
+      for (const each of new Set([...this.#existing(), ...state.rows.map((output) => output.path)])) {
+        const kept = [state.list, ...state.rows].find((output) => output.path === each);
+        if (kept) truncateSync(each, kept.bytes);
+        else rmSync(each);
       }
+      mkdirSync(dirname(path), { recursive: true });
+      if (path === state.list.path) return;
+      writeFileSync(path, state.list.bytes > 0 && isRegular(state.list.path) ? readFileSync(state.list.path) : '');
+      state.list = { path, bytes: statSync(path).size };
     });
   }
 
@@ -148,7 +171,7 @@ export class RejectsFile {
     let output = rows.find((each) => each.shape === shape);
     if (!output) {
       const path = `${stemOf(list.path)}.rows${rows.length > 0 ? `-${rows.length + 1}` : ''}.${layout.kind === 'csv' ? 'csv' : 'ndjson'}`;
-      output = { path, bytes: 0, shape };
+      output = { path, bytes: 0, shape, options: settledOptions(layout) };
       rows.push(output);
       const header = layout.kind === 'csv' && layout.header ? `${layout.header}\n` : '';
       this.#append(output, Buffer.from(this.isTranscoded ? `\ufeff${header}` : header));

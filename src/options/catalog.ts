@@ -180,7 +180,7 @@ export const OPTIONS = {
   ),
 
   out: output('--out <dir|s3://>', value.text, 'where the parts go', ['convert']),
-  report: output('--report <file.html>', value.text, 'write a page of charts', ['load', 'check', 'bench']),
+  report: output('--report <file.html>', value.page, 'write a page of charts', ['load', 'check', 'bench']),
   config: output('--config <file>', value.text, 'a JSON file of options; those given here win'),
 };
 

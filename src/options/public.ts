@@ -1,5 +1,7 @@
 // The library's options. Each is the command line's option of the same name, and also takes its text.
+
 import type { TableSpecOptions } from '../dynamodb/table-spec.js';
+import type { TargetOptions } from '../dynamodb/target-options.js';
 import type { InputOption } from '../input/given.js';
 import type { Format } from '../input/layout.js';
 import type { Prices } from '../prices.js';
@@ -13,18 +15,9 @@ type Pairs<Value extends string = string> = List | Readonly<Record<string, Value
 type Duration = string;
 type CountOrPercent = number | `${number}%`;
 
-export interface RunOptions {
+export interface RunOptions extends TargetOptions {
   /** A JSON file of options. Those given here win. */
   config?: string;
-  /** A name or an ARN. */
-  table?: string;
-  region?: string;
-  profile?: string;
-  endpointUrl?: string;
-  /** Use an embedded table in memory. */
-  local?: boolean;
-  /** Use an embedded table in this folder. */
-  localDir?: string;
   /** Stops the run cleanly; it then resolves with the status `interrupted`. */
   signal?: AbortSignal;
   /** After `signal`: do not wait for the requests in flight. Capacity is still restored. */

@@ -139,6 +139,10 @@ export const encoding: Parse<string> = (value) => {
   }
 };
 
+/** A slip such as `--report *.csv` must not overwrite data. */
+export const page: Parse<string> = (value) =>
+  /\.html?$/i.test(text(value)) ? text(value) : expected('a name that ends in .html', value);
+
 export const url: Parse<string> = (value) =>
   /^https?:\/\//.test(text(value)) && URL.canParse(text(value))
     ? text(value)
@@ -152,6 +156,6 @@ export const shard: Parse<Shard> = (value) => {
   if (index === undefined) throw new Error(`auto needs ${INDEX_VARIABLES.join(' or ')} to be set`);
   const count = Number(of);
   return /^\d+$/.test(index) && Number(index) < count
-    ? { index: Number(index), count }
+    ? { index: Number(index), count, isAuto: which === 'auto' }
     : expected(`an index below ${count}, counted from 0`, index);
 };

@@ -53,13 +53,14 @@ export class Concurrency {
     return Number.POSITIVE_INFINITY;
   }
 
-  answered(latencyMs: number, sentAt: number): void {
+  answered(latencyMs: number, sentAt: number, wasThrottled: boolean): void {
     this.inFlight--;
     this.#hasReply = true;
     this.#failures = this.#pauses = this.#pausedUntil = 0;
     this.#lowestMs = Math.min(this.#lowestMs, latencyMs);
     const isWithin = ({ times, plusMs }: typeof QUEUED) => latencyMs < this.#lowestMs * times + plusMs;
-    if (isWithin(UNQUEUED) && this.#fullAt >= sentAt) this.#limit = Math.min(this.most, this.#limit + 1);
+    if (isWithin(UNQUEUED) && this.#fullAt >= sentAt && !wasThrottled)
+      this.#limit = Math.min(this.most, this.#limit + 1);
     else if (!isWithin(QUEUED)) this.#limit = Math.max(this.least, this.#limit - 0.5);
   }
 

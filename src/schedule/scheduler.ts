@@ -191,7 +191,7 @@ export class Scheduler<Chunk extends Indexed> {
       this.#backOff(leaders, now);
       return;
     }
-    this.#concurrency.answered(answer.latencyMs, batch.sentAt);
+    this.#concurrency.answered(answer.latencyMs, batch.sentAt, answer.kind === 'throttled');
     if (answer.kind === 'refused') this.#isolate(leaders, answer.reason);
     else if (answer.kind === 'throttled') this.#conclude(batch, [...leaders.keys()], now, undefined, answer.budget);
     else this.#conclude(batch, answer.unprocessed, now, answer.billed);

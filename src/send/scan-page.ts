@@ -5,8 +5,8 @@ import { KEY } from '../item/row-index.js';
 import type { Target } from './action.js';
 import { StoredItems } from './stored-items.js';
 
-/** Prefixes that key attributes must have; empty for the whole table. */
-export type Scope = [attribute: string, prefix: string][];
+/** For each key attribute named, prefixes of which it must have one. Empty for the whole table. */
+export type Scope = Map<string, string[]>;
 
 export interface PageRequest {
   segment: number;
@@ -42,19 +42,20 @@ export function readPage(body: Buffer, { key }: Target, { scope }: PageRequest):
   const stored = new StoredItems(key);
   const { items } = stored;
   const keyAttributes = key.map(({ name }) => items.attribute(name));
-  const openings = scope?.map(([name, prefix]) => ({
-    attribute: items.attribute(name),
-    opening: Buffer.from(JSON.stringify({ S: prefix }).slice(0, -'"}'.length)),
-  }));
+  const conditions =
+    scope &&
+    [...scope].map(([name, prefixes]) => ({
+      attribute: items.attribute(name),
+      openings: prefixes.map((prefix) => Buffer.from(JSON.stringify({ S: prefix }).slice(0, -'"}'.length))),
+    }));
   const digests: number[] = [];
   const inScope: number[] = [];
   const keys = new ByteWriter();
   const rest = stored.read<{ LastEvaluatedKey?: unknown; ConsumedCapacity?: ConsumedCapacity }>(body, 'Items', (at) => {
     const { bytes } = items.values.out;
     for (let word = 0; word < DIGEST_WORDS; word++) digests.push(items.index[at + KEY + word]!);
-    const isWithin = openings?.every(
-      ({ attribute: { start, end }, opening }) =>
-        start + opening.length < end && opening.every((byte, i) => bytes[start + i] === byte),
+    const isWithin = conditions?.every(({ attribute: { start, end }, openings }) =>
+      openings.some((opening) => start + opening.length < end && opening.every((byte, i) => bytes[start + i] === byte)),
     );
     inScope.push(isWithin ? 1 : 0);
     if (!isWithin) return;

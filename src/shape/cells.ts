@@ -28,7 +28,7 @@ const TRUE = codesOf('true t 1 yes y');
 const FALSE = codesOf('false f 0 no n');
 const NULL = codesOf('true null');
 /** A member of `{ "a", "b" }` as the console writes it, of `{a,b}` as psql does, or of a bare `a,b`. */
-const MEMBER = /\s*(?:"((?:[^"\\]|\\.)*)"\s*|([^",]*))(,|$)/sy;
+const MEMBER = /\s*(?!\s)(?:"((?:[^"\\]|\\.)*)"\s*|([^",]*))(,|$)/sy;
 
 const json = new JsonCursor();
 

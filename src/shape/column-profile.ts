@@ -37,6 +37,12 @@ export function observe(profile: ColumnProfile, text: Span): void {
   profile.padded ||= decimal.canonicalEnd < text.end;
 }
 
+/** A type inferred from CSV would apply to the column in JSON too, so it must be the type that it has there. */
+export function observeTyped(profile: ColumnProfile, type: string): void {
+  profile.numeric &&= type === 'N';
+  profile.boolean &&= type === 'BOOL';
+}
+
 export function mergeProfiles(into: Map<string, ColumnProfile>, more: Map<string, ColumnProfile>): void {
   for (const [name, b] of more) {
     const a = into.get(name) ?? emptyProfile();

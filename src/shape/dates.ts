@@ -17,6 +17,8 @@ const YEAR_FIRST = new RegExp(String.raw`^(\d{4})[-/.](\d\d?)[-/.](\d\d?)${TIME}
 const YEAR_LAST = new RegExp(String.raw`^(\d\d?|[a-z]{3,9})[-/. ](\d\d?|[a-z]{3,9}),?[-/. ](\d{4})${TIME}`, 'i');
 const COMPACT = /^((?:19|20)\d\d)(\d\d)(\d\d)$/;
 const MONTHS = 'january february march april may june july august september october november december'.split(' ');
+/** A fixed width keeps keys in the order of their times. */
+const FINER_DIGITS = { iso: 0, iso6: 3, iso9: 6 };
 const DAY_MS = 86_400_000;
 const FIRST_MS = Date.UTC(1000, 0, 1);
 const LAST_MS = Date.UTC(10_000, 0, 1) - 1;
@@ -46,7 +48,15 @@ function fromCalendar(text: string, year: number, month: number, day: number, ma
   const midnight = Date.UTC(year, month - 1, day);
   const isRealDay =
     year >= 1000 && month >= 1 && month <= 12 && day >= 1 && (day <= 28 || midnight < Date.UTC(year, month, 1));
-  if (!isRealDay || hour > (half ? 12 : 23) || minute > 59 || second > 59) throw notADate(text);
+  if (
+    !isRealDay ||
+    hour > (half ? 12 : 23) ||
+    minute > 59 ||
+    second > 59 ||
+    Math.abs(Number(match[9])) > 18 ||
+    Number(match[10]) > 59
+  )
+    throw notADate(text);
   const offsetMinutes = match[9] ? Number(match[9]) * 60 + Number(match[9][0] + (match[10] ?? '0')) : 0;
   const hours = half ? (hour % 12) + (half === 'PM' ? 12 : 0) : hour;
   const seconds = (hours * 60 + minute - offsetMinutes) * 60 + second;
@@ -91,5 +101,5 @@ export function convertDate(text: string, form: DateForm | undefined, shiftMs: n
   if (output === 'date') return dayNames.get(day)!;
   const ms = epochMs - day * DAY_MS;
   const time = `${padded(ms / 3_600_000, 2)}:${padded((ms / 60_000) % 60, 2)}:${padded((ms / 1000) % 60, 2)}`;
-  return `${dayNames.get(day)}T${time}.${padded(ms % 1000, 3)}${moment.finer}Z`;
+  return `${dayNames.get(day)}T${time}.${padded(ms % 1000, 3)}${moment.finer.padEnd(6, '0').slice(0, FINER_DIGITS[output])}Z`;
 }

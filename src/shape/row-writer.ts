@@ -16,8 +16,8 @@ import { RowError } from '../item/row-error.js';
 import { checkName, type ValueType } from '../item/value-writer.js';
 import { quoted } from '../text.js';
 import { writeCell } from './cells.js';
-import { type ColumnProfile, emptyProfile, observe } from './column-profile.js';
-import { type NumberStyle, PLAIN_NUMBERS } from './number-style.js';
+import { type ColumnProfile, emptyProfile, observe, observeTyped } from './column-profile.js';
+import { type NumberStyle, PLAIN_NUMBERS, withoutSeparators } from './number-style.js';
 import { type ColumnType, interned, type Shaping, targetOf } from './shaping.js';
 import { Capture, TemplateWriter } from './template-writer.js';
 
@@ -138,10 +138,14 @@ export class RowWriter {
   /** Text with no type of its own, which is never empty. */
   cell(column: Column, type: ColumnType | undefined, text: Span, style: NumberStyle): void {
     const { attribute, capture } = column;
-    if (capture) capture.keep(type === undefined || !isScalar(type) ? 'S' : type, text);
+    this.#subject = column;
+    if (capture)
+      capture.keep(
+        type === undefined || !isScalar(type) ? 'S' : type,
+        type === 'N' ? withoutSeparators(text, style) : text,
+      );
     if (!attribute) return;
     if (this.profiles && type === undefined) observe(this.#profileOf(column, this.profiles), text);
-    this.#subject = column;
     this.items.open(attribute);
     writeCell(this.items.values, type ?? 'S', text, style);
     this.items.close(attribute);
@@ -156,6 +160,7 @@ export class RowWriter {
     if (!attribute && !capture) json.skip();
     else {
       const found = dialect.open(json);
+      if (this.profiles && found !== 'NULL') observeTyped(this.#profileOf(column, this.profiles), found);
       if (isScalar(found)) this.#scalar(column, found, wanted ?? found, dialect.text(json, found));
       else {
         if (found !== 'NULL') capture?.keep(found);

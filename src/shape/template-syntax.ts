@@ -12,7 +12,7 @@ export interface Template {
 }
 
 export const DATE_FORMS = ['dmy', 'mdy', 'seconds', 'millis'] as const;
-export const DATE_OUTPUTS = ['iso', 'date', 'epoch'] as const;
+export const DATE_OUTPUTS = ['iso', 'iso6', 'iso9', 'date', 'epoch'] as const;
 export const DATE_SHIFT = /^([+-]\d{1,9})([smhd])$/;
 const TEXT_FILTER = /^(pad[1-9]\d?|shard[1-9]\d{0,5}|upper|lower)$/;
 

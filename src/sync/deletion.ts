@@ -1,5 +1,5 @@
 // `--delete-missing`: what may be deleted, the copy that is kept, and the deleting itself.
-import { appendFileSync, closeSync, existsSync, fsyncSync, openSync, statSync } from 'node:fs';
+import { appendFileSync, closeSync, fsyncSync, openSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { Table } from '../dynamodb/table.js';
 import { DdbloadError, messageOf } from '../errors.js';
@@ -26,18 +26,18 @@ function parseScope(given: string[] | undefined, { key, name: table }: Table): S
       `${cause}. Say what --delete-missing may touch with --scope PREFIX, or --scope all.`,
     );
   }
-  return (given ?? [])
-    .filter((each) => each !== 'all')
-    .map((each) => {
-      const named = key.find(({ name }) => each.startsWith(`${name}=`));
-      const { name, type } = named ?? key[0]!;
-      const prefix = named ? each.slice(name.length + 1) : each;
-      if (type !== 'S')
-        throw new DdbloadError('usage', `--scope needs a text key, and ${quoted(name)} is ${type}. Use --scope all.`);
-      // An unset shell variable must not widen the scope.
-      if (!prefix) throw new DdbloadError('usage', '--scope is empty. For the whole table, pass --scope all.');
-      return [name, prefix];
-    });
+  const scope: Scope = new Map();
+  for (const each of given?.filter((word) => word !== 'all') ?? []) {
+    const named = key.find(({ name }) => each.startsWith(`${name}=`));
+    const { name, type } = named ?? key[0]!;
+    const prefix = named ? each.slice(name.length + 1) : each;
+    if (type !== 'S')
+      throw new DdbloadError('usage', `--scope needs a text key, and ${quoted(name)} is ${type}. Use --scope all.`);
+    // An unset shell variable must not widen the scope.
+    if (!prefix) throw new DdbloadError('usage', '--scope is empty. For the whole table, pass --scope all.');
+    scope.set(name, [...(scope.get(name) ?? []), prefix]);
+  }
+  return scope;
 }
 
 export class Deletion {
@@ -59,11 +59,8 @@ export class Deletion {
     this.scope = parseScope(settings.scope, job.table);
     this.#keysPath = scratch.path('keys');
     this.#copyPath = resolve(settings.deletedFile ?? outputName(job, 'deleted'));
-    if (existsSync(this.#copyPath))
-      throw new DdbloadError(
-        'usage',
-        `${this.#copyPath} exists, and may hold earlier deleted items. Choose another --deleted-file.`,
-      );
+    if (job.input.sources.some(({ name }) => resolve(name) === this.#copyPath))
+      throw new DdbloadError('usage', '--deleted-file is the input. Choose another name.');
   }
 
   /** Takes the scanned keys that are in scope, in order, with their number so far. */
@@ -90,7 +87,8 @@ export class Deletion {
   async run(reader: Reader, writer: Writer, summary: SyncSummary): Promise<void> {
     const { input, plan } = ownInput(this.job, fileSource(this.#keysPath, statSync(this.#keysPath)));
     const saved = new RowSet();
-    const file = this.#onCopy(() => openSync(this.#copyPath, 'wx'));
+    // What an earlier run saved there may be the only copy.
+    const file = this.#onCopy(() => openSync(this.#copyPath, 'a'));
     try {
       await reader.compare({
         input,

@@ -88,6 +88,9 @@ test('--delete-missing deletes nothing when it has cause to doubt the input', as
   await cli.run(sync('-'), { exit: 2, stdin: short });
   await cli.run(sync(file('e.csv', `${short}"{m,l}",n/a,k0\n`)), { exit: 3 });
   expect((await cli.run(sync(file('f.csv', `${short}ragged\n`)), { exit: 3 })).stderr).toMatch(/Nothing is deleted/);
+  await cli.run(sync(file('g.csv', 'id,price,sizes\nk0,"1\nk1,2",{m}\n'), '--max-deletes', '100%', '--mode', 'put'), {
+    exit: 3,
+  });
   await expectItems(rows);
   await cli.run(sync('-', '--expect-rows', 299), { stdin: short });
   await expectItems(rows.slice(1));

@@ -121,3 +121,39 @@ test('a partial scan is called that', async () => {
   ]);
   expect((await read(JSON.stringify({ Items: ITEMS, NextToken: null }))).notices).toEqual([]);
 });
+
+test.each<[string, string, ReadOptions, object[]]>([
+  [
+    'tabs win over commas in the values',
+    '1\tSmith, John\n',
+    { columns: 'id,v' },
+    [{ id: { S: '1' }, v: { S: 'Smith, John' } }],
+  ],
+  ['one column is never split', 'id\nauth0|1\nauth0|2\n', {}, [{ id: { S: 'auth0|1' } }, { id: { S: 'auth0|2' } }]],
+  [
+    'a dump keeps its quotes',
+    '1\t"x"\n2\t\\N\n',
+    { columns: 'id,v' },
+    [{ id: { S: '1' }, v: { S: '"x"' } }, { id: { S: '2' } }],
+  ],
+  [
+    'a template sees the number, not its spelling',
+    'id;n\na;1.234\n',
+    { types: 'n=N', decimal: ',', set: 'v={n}', drop: 'n' },
+    [{ id: { S: 'a' }, v: { N: '1234' } }],
+  ],
+  [
+    'a first item larger than the head',
+    lines([{ Item: { id: { S: 'a' }, v: { S: 'x'.repeat(300_000) } } }]),
+    { drop: 'v' },
+    [{ id: { S: 'a' } }],
+  ],
+])('%s', async (_, content, options, items) => {
+  expect(await read(content, options)).toMatchObject({ items, rejects: [] });
+});
+
+test('neither a slip nor a stray record is taken for the rule', async () => {
+  expect((await read('id\tq\na\t1,234\nb\t12,500\nc\t1,23\n', { types: 'q=N' })).items).toEqual([]);
+  await expect(read(lines([{ Items: ITEMS }, ITEMS[0]]))).rejects.toThrow(/line 2: "id" stands outside/);
+  expect((await read('id,a\n1,x,\n2,y,\n', { name: 'bad.rows.csv' })).rejects).toHaveLength(2);
+});

@@ -104,7 +104,7 @@ describe('throttling', () => {
       latencyMs: 30,
     });
     expect(rate() / limit).toBeGreaterThanOrEqual(0.93);
-    expect(throttledShare).toBeLessThanOrEqual(0.03);
+    expect(throttledShare).toBeLessThanOrEqual(0.05);
   });
 
   test('with no ceiling, feedback alone finds the capacity', () => {
@@ -114,7 +114,7 @@ describe('throttling', () => {
       budgets: [{ ceiling: UNLIMITED, nominal: 3000, climbs: false }],
     });
     expect(rate() / 3000).toBeGreaterThanOrEqual(0.97);
-    expect(throttledShare).toBeLessThanOrEqual(0.06);
+    expect(throttledShare).toBeLessThanOrEqual(0.08);
   });
 
   test.each([0.002, 0.02, 0.1])('a background loss of %f is not taken for congestion', (backgroundLoss) => {

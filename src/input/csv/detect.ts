@@ -1,6 +1,6 @@
 // Works out, from the top of a CSV file, how it was saved.
 import { isUtf8 } from 'node:buffer';
-import { COMMA, QUOTE } from '../../item/bytes.js';
+import { COMMA, QUOTE, TAB } from '../../item/bytes.js';
 import { NOT_UTF8 } from '../../item/row-error.js';
 import { markShownBy, type NumberStyle } from '../../shape/number-style.js';
 import { plural, quoted } from '../../text.js';
@@ -15,16 +15,21 @@ import { Top } from './top.js';
 const DELIMITERS = [...Buffer.from(',\t;|')];
 const SEMICOLON = 0x3b;
 const MAX_TITLE_ROWS = 20;
+const REJECTED_ROWS = /\.rows(-\d+)?\.csv$/;
 const EVIDENCE_ROWS = 200;
 /** Excel's `sep=` line and PowerShell's `#TYPE` line. */
 const PREAMBLE = /^(?:(?:"?sep=([^"\r\n])"?[,;\t]*|"?#TYPE [^\r\n]*)(?:\r\n|\r|\n))*/i;
 
-/** As typed by hand: `a, b, c`, with a space after every separator of every line. */
-function isSpaced(top: string, delimiter: number): boolean {
-  const lines = top
-    .replace(/"[^"]*"/g, '""')
+/** The first lines, with what is in quotes left out. */
+const wholeLines = (top: string) =>
+  top
+    .replace(/\\.|(?<=^|[\n,;|\t ])"(?:[^"\\]|\\.)*"/gs, (found) => (found[0] === '"' ? '""' : '_'))
     .split(/[\r\n]+/, MAX_TITLE_ROWS)
     .slice(0, -1);
+
+/** As typed by hand: `a, b, c`, with a space after every separator of every line. */
+function isSpaced(top: string, delimiter: number): boolean {
+  const lines = wholeLines(top);
   const following = lines.map((line) => line.split(String.fromCharCode(delimiter)).slice(1).filter(Boolean));
   return following.some((cells) => cells.length > 0) && following.flat().every((cell) => cell.startsWith(' '));
 }
@@ -34,7 +39,10 @@ function dialectFor(bytes: Buffer, delimiter: number, reading: Reading): CsvDial
   const top = bytes.toString('latin1', 0, 1 << 15);
   const firstLine = /^[^\r\n]*(\r(?!\n)|)/.exec(top)!;
   // A database dump quotes every text or none.
-  const isBareDump = escapes === 'backslash' && isDumpDelimiter(delimiter) && !firstLine[0].includes('"');
+  const isBareDump =
+    escapes === 'backslash' &&
+    isDumpDelimiter(delimiter) &&
+    !wholeLines(top).every((line) => line.split(String.fromCharCode(delimiter)).some((cell) => cell[0] === '"'));
   return {
     delimiter,
     escapes,
@@ -63,10 +71,21 @@ function findHeader(tops: Top[], reading: Reading): { top: Top; row: number } {
   // A separator that only the values hold must not win, so it has to split the header as it does the rows.
   const byShape = tops.map((top) => {
     const width = top.usualWidth;
-    const row = headerRow(top, (each) => top.filled(each) * 2 > width) ?? 0;
+    // A data frame's header has no name for its index.
+    const isIndexed = (row: number) => top.cells(row)[0] === '' && top.filled(row) === width - 1;
+    const row = headerRow(top, (each) => top.filled(each) * 2 > width || isIndexed(each)) ?? 0;
     return { top, row, fit: width > 1 && top.cells(row).length === width ? width : 0 };
   });
   return byShape.sort((a, b) => Math.sign(b.fit) - Math.sign(a.fit) || a.row - b.row || b.fit - a.fit)[0]!;
+}
+
+/** With no header, only the number of columns tells the separator. Values hold commas far more often than tabs. */
+function topOfWidth(tops: Top[], width: number): Top {
+  const fitting = tops.filter((top) => top.usualWidth === width);
+  const tabbed = fitting.find(({ dialect }) => dialect.delimiter === TAB);
+  if (fitting.length > 1 && width > 1 && !tabbed)
+    throw new BrokenInput('more than one separator fits --columns; name it with --delimiter', 0);
+  return tabbed ?? fitting[0] ?? tops[0]!;
 }
 
 function numberStyle(top: Top, firstRow: number, columns: CsvColumn[], reading: Reading): NumberStyle {
@@ -78,12 +97,14 @@ function numberStyle(top: Top, firstRow: number, columns: CsvColumn[], reading: 
   const rows = top.rows(firstRow, numeric.length > 0 ? EVIDENCE_ROWS : 0);
   const telling =
     delimiter === COMMA ? rows.filter((row) => /"-?[\d.]+,\d+"/.test(top.text(row).toString('latin1'))) : rows;
-  const marks = (telling.length > 0 ? rows : []).flatMap((row) =>
-    numeric.map((i) => markShownBy(top.cells(row)[i]?.trim() ?? '')),
-  );
+  const cells = (telling.length > 0 ? rows : []).flatMap((row) => numeric.map((i) => top.cells(row)[i]?.trim() ?? ''));
+  const marks = cells.map(markShownBy);
   const commas = marks.filter((mark) => mark === ',').length;
   const dots = marks.filter((mark) => mark === '.').length;
-  if (dots === 0 && commas > (delimiter === COMMA ? 1 : 0)) return { mark: ',', declared: false, dotIsDecimal: false };
+  // One slip among thousands separators must not turn them all into decimal marks.
+  const doubtful = cells.filter((cell, i) => cell.includes(',') && marks[i] !== ',').length;
+  if (dots === 0 && commas > (delimiter === SEMICOLON ? 0 : Math.max(1, doubtful)))
+    return { mark: ',', declared: false, dotIsDecimal: false };
   // Semicolons are what a spreadsheet uses where the comma is the decimal mark.
   return { declared: false, dotIsDecimal: delimiter !== SEMICOLON || dots > commas };
 }
@@ -106,20 +127,17 @@ function quotesEveryCell(top: Top, firstRow: number): boolean {
   return top.rows(firstRow, EVIDENCE_ROWS).every((row) => top.text(row)[0] === QUOTE && /^[,;|\t]*$/.test(bare(row)));
 }
 
-export function detectCsv(head: Head, reading: Reading): Detected {
+export function detectCsv(head: Head, reading: Reading, name: string): Detected {
   const preamble = PREAMBLE.exec(head.bytes.toString('latin1', 0, 1024))!;
   const bytes = head.bytes.subarray(preamble[0].length);
   const preambleLines = preamble[0].match(/\r\n|\r|\n/g)?.length ?? 0;
   const given = reading.delimiter ?? /sep=(.)/i.exec(preamble[0])?.[1]?.charCodeAt(0);
-  const present = DELIMITERS.filter((delimiter) => bytes.includes(delimiter));
-  const tops = (given ? [given] : present.length > 0 ? present : [COMMA]).map(
-    (each) => new Top({ ...head, bytes }, dialectFor(bytes, each, reading)),
-  );
+  // The comma comes first, and so stands where no separator splits the header.
+  const present = DELIMITERS.filter((delimiter) => delimiter === COMMA || bytes.includes(delimiter));
+  const tops = (given ? [given] : present).map((each) => new Top({ ...head, bytes }, dialectFor(bytes, each, reading)));
 
   const named = reading.columns;
-  const { top, row } = named
-    ? { top: tops.find((each) => each.usualWidth === named.length) ?? tops[0]!, row: -1 }
-    : findHeader(tops, reading);
+  const { top, row } = named ? { top: topOfWidth(tops, named.length), row: -1 } : findHeader(tops, reading);
   const hasHeader = row >= 0 && top.count > 0;
   if (!named && !hasHeader && /[^\s",;|]/.test(bytes.toString('latin1'))) {
     throw new BrokenInput('the header does not end; look for a quote that is never closed', preambleLines);
@@ -129,7 +147,8 @@ export function detectCsv(head: Head, reading: Reading): Detected {
   const columns = toColumns(named ?? (hasHeader ? top.cells(row) : []), reading);
   refuseRepeatedNames(columns, lines);
   const names = columns.map(({ name }) => name);
-  if (hasTrailingSeparators(top, row + 1, columns.length))
+  // Among rejected rows, a surplus separator on each is the fault that they share.
+  if (!REJECTED_ROWS.test(name) && hasTrailingSeparators(top, row + 1, columns.length))
     columns.push({ name: `column${columns.length + 1}`, unnamed: true });
 
   const header = hasHeader ? top.text(row).toString() : '';
@@ -149,6 +168,7 @@ export function detectCsv(head: Head, reading: Reading): Detected {
   if (layout.escapes === 'backslash' && !reading.escape) notices.push('backslashes are read as escapes (see --escape)');
   if (layout.spaced && columns.length > 1)
     notices.push('the space after each separator is not kept (--delimiter keeps it)');
+  if (layout.quotedNulls) notices.push('every cell is quoted, so --null counts in quotes too');
   if (layout.numbers.mark && !reading.decimal) notices.push('numbers are read with a decimal comma (see --decimal)');
   return {
     layout,

@@ -48,7 +48,8 @@ export function looksEscaped(bytes: Buffer, start: number, end: number): boolean
 /** Settles the question only on signs that no other kind of file shows. */
 export function detectEscapes(head: Buffer, delimiter: number): CsvDialect['escapes'] {
   if (!head.includes(BACKSLASH)) return 'unsettled';
-  const text = head.toString('latin1').replace(/\\+$/, '');
+  // The head may end in the middle of an escape.
+  const text = head.toString('latin1', 0, head.findLastIndex((byte) => byte !== BACKSLASH) + 1);
   if (!looksEscaped(head, 0, text.length)) return isDumpDelimiter(delimiter) ? 'none' : 'unsettled';
   const bare = text.replaceAll('\\\\', '__');
   const edge = `[\\x${delimiter.toString(16).padStart(2, '0')}\\r\\n]`;

@@ -141,7 +141,10 @@ export class CsvReader implements RecordReader {
   #refuseIfEscaped({ name }: Column): void {
     const text = this.#text;
     if (text.equals(NULL_CELL)) {
-      throw new RowError('ambiguous', `${quoted(name)}: \\N may be a null or text; pass --null '\\N' or --escape none`);
+      throw new RowError(
+        'ambiguous',
+        `${quoted(name)}: \\N may be a null or text; pass --escape backslash for a database dump, else --null '\\N' or --escape none`,
+      );
     }
     if (isDumpDelimiter(this.layout.delimiter) && looksEscaped(text.bytes, text.start, text.end)) {
       throw new RowError(
@@ -153,7 +156,7 @@ export class CsvReader implements RecordReader {
 
   #ragged(count: number | 'more'): RowError {
     const found = count === 'more' ? 'more fields' : plural(count, 'field');
-    return new RowError('columns', `the row has ${found} where ${plural(this.#fields.length, 'column')} are named`);
+    return new RowError('columns', `the row has ${found} for ${plural(this.#fields.length, 'column')}`);
   }
 
   /** A value that landed in the wrong column is only a symptom, so the record's shape is named first. */

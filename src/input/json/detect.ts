@@ -5,18 +5,8 @@ import { TYPES } from '../../item/value-writer.js';
 import { BEGINNING, type Detected, type Head } from '../detected.js';
 import type { JsonLayout, Reading } from '../layout.js';
 import { BrokenInput, lineSplitter, RECORD_WORDS, type Splitter } from '../records.js';
-import { type Container, JsonSplitter } from './splitter.js';
+import { type Container, JsonSplitter, SCAN_NAMES } from './splitter.js';
 
-const SCAN_NAMES = [
-  'Items',
-  'Count',
-  'ScannedCount',
-  'ConsumedCapacity',
-  'LastEvaluatedKey',
-  'NextToken',
-  'ResponseMetadata',
-  '$metadata',
-];
 const WRAPPERS = [['Item'], ['PutRequest', 'Item'], []];
 const REQUESTS = /^\s*\{\s*"[^"]+"\s*:\s*\[\s*\{\s*"(Put|Delete)Request"/;
 const SAMPLE_RECORDS = 10;
@@ -105,7 +95,7 @@ export function detectJson(head: Head, reading: Reading): Detected {
       container === 'lines' ? lineSplitter : new JsonSplitter(container, resumed);
     const sample = sampleOf(head.bytes, splitter(false), head.isWhole);
     const layout = (sample.length === 0 && sampleless) || layoutOf(sample, reading);
-    return { layout, splitter, start: BEGINNING, notices: [] };
+    return { layout, splitter, start: BEGINNING, notices: [], needsMore: sample.length === 0 && !head.isWhole };
   };
   const envelope = envelopeOf(head.bytes, top);
   const enveloped = envelope && detectAs(envelope, { kind: 'json', values: 'dynamodb', wrapper: [] });

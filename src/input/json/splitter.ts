@@ -19,6 +19,17 @@ import { BrokenInput, Records, type Splitter } from '../records.js';
  */
 export type Container = 'none' | 'array' | 'scan' | 'requests';
 
+export const SCAN_NAMES = [
+  'Items',
+  'Count',
+  'ScannedCount',
+  'ConsumedCapacity',
+  'LastEvaluatedKey',
+  'NextToken',
+  'ResponseMetadata',
+  '$metadata',
+];
+
 const INCOMPLETE = -1;
 
 const endsScalar = (byte: number) => isSpace(byte) || byte === COMMA || byte === CLOSE_BRACKET || byte === CLOSE_BRACE;
@@ -62,7 +73,7 @@ export class JsonSplitter implements Splitter {
         throw new BrokenInput('the file ends inside the value that starts here', records.lines);
       if (end === INCOMPLETE) break;
       if (this.#inside) records.add(at, end);
-      else this.#noteEnvelope(bytes.toString('utf8', at, end));
+      else this.#noteEnvelope(bytes.toString('utf8', at, end), records.lines);
       records.lines += this.#innerLines;
       records.consumed = end;
     }
@@ -103,7 +114,14 @@ export class JsonSplitter implements Splitter {
     return true;
   }
 
-  #noteEnvelope(text: string): void {
+  #noteEnvelope(text: string, lines: number): void {
+    // Anything else may be a row, which must not be passed over.
+    if (this.#name !== undefined && !(this.container === 'scan' && SCAN_NAMES.includes(this.#name.slice(1, -1)))) {
+      throw new BrokenInput(
+        `${quoted(this.#name.slice(1, -1))} stands outside the list of items; give other rows their own file`,
+        lines,
+      );
+    }
     if (this.#name === '"NextToken"' || this.#name === '"LastEvaluatedKey"') this.#isPartial ||= text !== 'null';
     this.#name = this.#name === undefined ? text : undefined;
   }
