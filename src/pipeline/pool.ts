@@ -33,6 +33,8 @@ export class WorkerPool {
       // The default blocks an idle worker's event loop, and its sockets with it.
       atomics: 'disabled',
       recordTiming: false,
+      // Little survives a request, and by default this space would grow to 48 MB in each worker over a long run.
+      resourceLimits: { maxYoungGenerationSizeMb: 12 },
       // The host's flags, such as --input-type, need not suit a worker.
       execArgv: [],
     });
