@@ -1,5 +1,5 @@
 // npm run bench -- [SCENARIO|speed|small|capacity]... [--runs N] [--alone] [--keep DIR] [--loader 'NAME=COMMAND {file}']...
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { cpus, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
@@ -19,6 +19,7 @@ const { values, positionals } = parseArgs({
   },
 });
 const dir = values.keep ?? mkdtempSync(join(tmpdir(), 'ddbload-bench-'));
+mkdirSync(dir, { recursive: true });
 const node = process.execPath;
 const CLI = script('../../bin/ddbload.js');
 const SMALL_RUNS = 9;

@@ -1,4 +1,4 @@
-import { copyShared } from '../item/bytes.js';
+import { type ByteWriter, copyShared } from '../item/bytes.js';
 import { END, KEY_VALUES, START } from '../item/row-index.js';
 
 const LONG_COPY_BYTES = 1024;
@@ -36,6 +36,17 @@ export class EncodedRows implements SharedRows {
     const end = this.index[lastAt + END]!;
     if (end - start < LONG_COPY_BYTES) return this.wire.copy(target, offset, start, end);
     return copyShared(new Uint8Array(this.slab, this.index.byteLength + start, end - start), target, offset);
+  }
+
+  writeItems(out: ByteWriter, at: number, lastAt: number): void {
+    out.reserve(this.index[lastAt + END]! - this.index[at + START]!);
+    out.end += this.copyItems(at, lastAt, out.bytes, out.end);
+  }
+
+  /** See `keyText`. */
+  writeKey(out: ByteWriter, at: number, part: number): void {
+    const place = at + KEY_VALUES + 2 * part;
+    out.copy(this.wire, this.index[place]!, this.index[place + 1]!);
   }
 
   /** The value of the partition key (0) or of the sort key (1), in wire format. */

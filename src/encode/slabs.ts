@@ -1,20 +1,19 @@
 const SMALLEST = 1 << 12;
 
-export const slabSize = (bytes: number): number => Math.max(SMALLEST, 2 ** Math.ceil(Math.log2(bytes)));
+export const slabSize = (bytes: number): number => 2 ** (32 - Math.clz32(Math.max(SMALLEST, Math.ceil(bytes)) - 1));
 
-/**
- * Shared memory, used again and again. It would be freed only once every thread that has seen it had collected its
- * garbage, so fresh slabs would pile up.
- */
-export class Slabs {
-  readonly #free = new Map<number, SharedArrayBuffer[]>();
+/** Memory in powers of two, used again and again. */
+export class Slabs<Slab extends { byteLength: number }> {
+  readonly #free = new Map<number, Slab[]>();
 
-  take(bytes: number): SharedArrayBuffer {
+  constructor(private readonly allocate: (bytes: number) => Slab) {}
+
+  take(bytes: number): Slab {
     const size = slabSize(bytes);
-    return this.#free.get(size)?.pop() ?? this.#free.get(size * 2)?.pop() ?? new SharedArrayBuffer(size);
+    return this.#free.get(size)?.pop() ?? this.#free.get(size * 2)?.pop() ?? this.allocate(size);
   }
 
-  release(slab: SharedArrayBuffer): void {
+  release(slab: Slab): void {
     const free = this.#free.get(slab.byteLength);
     if (free) free.push(slab);
     else this.#free.set(slab.byteLength, [slab]);

@@ -116,6 +116,10 @@ export class ByteWriter extends Span {
     return this;
   }
 
+  get written(): Buffer {
+    return this.bytes.subarray(0, this.end);
+  }
+
   reserve(count: number): void {
     if (this.end + count + SLACK > this.bytes.length) this.#grow(count);
   }

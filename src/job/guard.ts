@@ -7,6 +7,7 @@ import type { WireItem, WireValue } from '../item/unmarshal.js';
 import { orAbort } from '../pipeline/abortable.js';
 import type { Chunk } from '../pipeline/chunk.js';
 import { backoffMs } from '../schedule/concurrency.js';
+import type { RowRef } from '../send/batches.js';
 import { targetOf } from '../shape/shaping.js';
 import { typesFlag } from './columns.js';
 import type { SendingJob } from './job.js';
@@ -16,13 +17,8 @@ const SAMPLE_KEYS = 100;
 const ATTEMPTS = 6;
 const COMPARE = { verb: 'compare' } as const;
 
-interface Sampled {
-  chunk: Chunk;
-  at: number;
-}
-
-function distinctRows(samples: Chunk[]): Sampled[] {
-  const byKey = new Map<string, Sampled>();
+function distinctRows(samples: Chunk[]): RowRef[] {
+  const byKey = new Map<string, RowRef>();
   for (const chunk of samples) {
     for (let at = 0; at < chunk.index.length; at += chunk.stride)
       byKey.set(chunk.index.subarray(at + KEY, at + KEY + 4).join(), { chunk, at });
@@ -34,7 +30,7 @@ function distinctRows(samples: Chunk[]): Sampled[] {
 /** The sampled rows that are in the table, each with its stored item. A string says why they could not be read. */
 async function readStored(
   { channel, run }: SendingJob,
-  rows: Sampled[],
+  rows: RowRef[],
 ): Promise<[row: WireItem, stored: WireItem][] | string> {
   for (let attempt = 1; ; attempt++) {
     const [reply] = await orAbort(channel.send(COMPARE, [rows]), run.signal);

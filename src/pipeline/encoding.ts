@@ -16,7 +16,8 @@ const MOST_CHUNK_BYTES = 4 << 20;
 
 /** The main thread's end of encoding. */
 export class Encoding {
-  readonly #slabs = new Slabs();
+  /** Shared memory is freed only once every thread that has seen it has collected its garbage, so fresh slabs would pile up. */
+  readonly #slabs = new Slabs((bytes) => new SharedArrayBuffer(bytes));
   #passes = 0;
   /** Encoded bytes for each record in the last chunk. */
   #recordBytes = 1;

@@ -2,11 +2,11 @@ import type { Connection } from '../dynamodb/connection.js';
 import { placeOf } from '../dynamodb/describe.js';
 import { explain } from '../dynamodb/service-errors.js';
 import type { Table } from '../dynamodb/table.js';
-import type { EncodedRows } from '../encode/encoded-rows.js';
 import { DdbloadError, messageOf } from '../errors.js';
 import type { WorkerPool } from '../pipeline/pool.js';
 import { duration } from '../text.js';
 import { type Action, isBatchWrite, type Result, type Target } from './action.js';
+import { packBatches, type RowRef } from './batches.js';
 import type { Access, Credentials, Endpoint } from './endpoint.js';
 import { conditionalWrite } from './expressions.js';
 import type { Page, PageRequest } from './scan-page.js';
@@ -44,23 +44,10 @@ export class Channel {
   }
 
   /** One reply for each batch. Rejects only with what ends the run. */
-  send(action: Action, batches: { chunk: EncodedRows; at: number }[][]): Promise<Reply<Result>[]> {
-    const chunks: EncodedRows[] = [];
-    const words = new Int32Array(batches.reduce((sum, rows) => sum + 1 + 2 * rows.length, 0));
-    let word = 0;
-    let place = -1;
-    for (const rows of batches) {
-      words[word++] = rows.length;
-      for (const { chunk, at } of rows) {
-        if (chunks[place] !== chunk) place = chunks.indexOf(chunk);
-        if (place < 0) place = chunks.push(chunk) - 1;
-        words[word++] = place;
-        words[word++] = at;
-      }
-    }
-    const shared = chunks.map(({ slab, rows, stride }) => ({ slab, rows, stride }));
-    return this.#call(batches.length, (access) =>
-      this.pool.run('send', { access, target: this.#target, action, chunks: shared, batches: words }),
+  send(action: Action, rows: RowRef[][]): Promise<Reply<Result>[]> {
+    const batches = packBatches(rows);
+    return this.#call(rows.length, (access) =>
+      this.pool.run('send', { access, target: this.#target, action, batches }),
     );
   }
 

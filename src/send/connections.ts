@@ -1,8 +1,9 @@
 // Kept-alive sockets to one origin, each with one request at a time. A general HTTP client spends more on a request
 // than encoding its 25 items takes; this one only ever posts a buffer and reads a whole answer.
-import { connect, isIP, type Socket } from 'node:net';
+import { connect, isIP, type OnReadOpts, type Socket } from 'node:net';
 import { HTTPParser } from 'http-parser-js';
 import { loadTls, trustOnly } from '../dynamodb/network.js';
+import { Slabs } from '../encode/slabs.js';
 import type { Endpoint } from './endpoint.js';
 import type { Http, Listener } from './http.js';
 
@@ -10,45 +11,63 @@ import type { Http, Listener } from './http.js';
 const TICK_MS = 250;
 /** Shorter than servers and load balancers keep an idle connection. */
 const IDLE_TICKS = 16;
+const READ_BYTES = 1 << 18;
+
+// A fresh buffer for each request and each read would cost as much as the signature.
+const outgoing = new Slabs<Buffer>(Buffer.allocUnsafeSlow);
+const incoming = Buffer.allocUnsafeSlow(READ_BYTES);
+
+type Dial = (onread: OnReadOpts) => Socket;
 
 class Connection {
+  readonly socket: Socket;
   /** Until the request times out or, with none, until the socket is closed as idle. */
   ticksLeft = IDLE_TICKS;
+  readonly #parser = new HTTPParser(HTTPParser.RESPONSE);
   #listener: Listener | undefined;
+  /** Holds a request that the system has not yet taken in full. */
+  #unsent: Buffer | undefined;
   #head = { statusCode: 0, headers: [] as string[], shouldKeepAlive: false };
   #blocks: Buffer[] = [];
 
   constructor(
-    readonly socket: Socket,
+    dial: Dial,
     private readonly onIdle: (connection: Connection) => void,
   ) {
-    const parser = new HTTPParser(HTTPParser.RESPONSE);
+    const parser = this.#parser;
     parser[HTTPParser.kOnHeadersComplete] = (head) => {
       this.#head = head;
     };
     parser[HTTPParser.kOnBody] = (block) => void this.#blocks.push(block);
     parser[HTTPParser.kOnMessageComplete] = () => this.#complete();
-    socket.setNoDelay();
-    socket.on('data', (bytes) => {
-      // Bytes that nobody asked for must never pass for the answer to the next request.
-      const fault = this.#listener ? parser.execute(bytes) : new Error('unexpected data');
-      if (fault instanceof Error) this.close(fault);
-    });
-    socket.on('end', () => {
-      parser.finish();
-      this.close(new Error('the other side closed the connection'));
-    });
-    socket.on('error', (error) => this.close(error));
+    this.socket = dial({ buffer: incoming, callback: (length) => this.#read(length) })
+      .setNoDelay()
+      .on('end', () => {
+        parser.finish();
+        this.close(new Error('the other side closed the connection'));
+      })
+      .on('error', (error) => this.close(error));
   }
 
-  send(head: string, body: Buffer, ticks: number, listener: Listener): void {
-    const { socket } = this;
+  send(head: string, body: Uint8Array, ticks: number, listener: Listener): void {
     this.#listener = listener;
     this.ticksLeft = ticks;
-    socket.cork();
-    socket.write(head, 'latin1');
-    socket.write(body);
-    socket.uncork();
+    const length = head.length + body.length;
+    const slab = outgoing.take(length);
+    slab.set(body, slab.write(head, 'latin1'));
+    this.socket.write(slab.subarray(0, length));
+    if (this.socket.writableLength === 0) outgoing.release(slab);
+    else this.#unsent = slab;
+  }
+
+  #read(length: number): true {
+    const earlier = this.#blocks.length;
+    // Bytes that nobody asked for must never pass for the answer to the next request.
+    const fault = this.#listener ? this.#parser.execute(incoming, 0, length) : new Error('unexpected data');
+    if (fault instanceof Error) this.close(fault);
+    // The next read, of any connection, overwrites an unfinished answer's blocks.
+    for (let i = earlier; i < this.#blocks.length; i++) this.#blocks[i] = Buffer.from(this.#blocks[i]!);
+    return true;
   }
 
   #complete(): void {
@@ -60,7 +79,10 @@ class Connection {
     this.#listener = undefined;
     this.ticksLeft = IDLE_TICKS;
     // An answer can come before the whole request is out, as a refusal of its size does.
-    if (listener && shouldKeepAlive && this.socket.writableLength === 0) this.onIdle(this);
+    const isSent = this.socket.writableLength === 0;
+    if (isSent && this.#unsent) outgoing.release(this.#unsent);
+    this.#unsent = undefined;
+    if (isSent && listener && shouldKeepAlive) this.onIdle(this);
     else this.socket.destroy();
     listener?.answered(statusCode, headers, body);
   }
@@ -73,20 +95,24 @@ class Connection {
   }
 }
 
-function dialer({ origin, network: { ca } }: Endpoint): () => Socket {
+function dialer({ origin, network: { ca } }: Endpoint): Dial {
   const { protocol, hostname, port } = new URL(origin);
   const host = hostname.replace(/^\[|\]$/g, '');
-  if (protocol === 'http:') return () => connect({ host, port: Number(port || 80) });
-  const secureContext = trustOnly(ca);
-  return () =>
-    loadTls().connect({ host, port: Number(port || 443), servername: isIP(host) ? undefined : host, secureContext });
+  if (protocol === 'http:') return (onread) => connect({ host, port: Number(port || 80), onread });
+  const options = {
+    host,
+    port: Number(port || 443),
+    servername: isIP(host) ? undefined : host,
+    secureContext: trustOnly(ca),
+  };
+  return (onread) => loadTls().connect({ ...options, ...{ onread } });
 }
 
 export class Connections implements Http {
   readonly #all = new Set<Connection>();
   /** The last used on top, so that spare ones fall idle and close. */
   #idle: Connection[] = [];
-  readonly #dial: () => Socket;
+  readonly #dial: Dial;
   readonly #requestLine: string;
 
   constructor(endpoint: Endpoint) {
@@ -95,15 +121,14 @@ export class Connections implements Http {
     setInterval(() => this.#tick(), TICK_MS).unref();
   }
 
-  post(headers: string[], body: Buffer, timeoutMs: number, listener: Listener): void {
-    let head = this.#requestLine;
-    for (let i = 0; i < headers.length; i += 2) head += `${headers[i]}: ${headers[i + 1]}\r\n`;
-    this.#take().send(`${head}content-length: ${body.length}\r\n\r\n`, body, Math.ceil(timeoutMs / TICK_MS), listener);
+  post(headerLines: string, body: Uint8Array, timeoutMs: number, listener: Listener): void {
+    const head = `${this.#requestLine}${headerLines}content-length: ${body.length}\r\n\r\n`;
+    this.#take().send(head, body, Math.ceil(timeoutMs / TICK_MS), listener);
   }
 
   #take(): Connection {
     for (let idle = this.#idle.pop(); idle; idle = this.#idle.pop()) if (!idle.socket.destroyed) return idle;
-    const connection = new Connection(this.#dial(), (idle) => this.#idle.push(idle));
+    const connection = new Connection(this.#dial, (idle) => this.#idle.push(idle));
     this.#all.add(connection);
     return connection;
   }

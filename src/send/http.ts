@@ -1,10 +1,14 @@
-/** Hears exactly once how a request ended. Headers are names and values in turn. */
+/** Hears exactly once how a request ended. */
 export interface Listener {
+  /** Headers are names and values in turn. `body` holds only during the call. */
   answered(status: number, headers: string[], body: Buffer): void;
   failed(error: Error): void;
 }
 
 export interface Http {
-  /** Fails with an error named `Timeout` after `timeoutMs` without an answer. */
-  post(headers: string[], body: Buffer, timeoutMs: number, listener: Listener): void;
+  /**
+   * `headerLines` each end in CRLF. `body` is copied, so the caller may use its memory again.
+   * Fails with an error named `Timeout` after `timeoutMs` without an answer.
+   */
+  post(headerLines: string, body: Uint8Array, timeoutMs: number, listener: Listener): void;
 }

@@ -1,16 +1,18 @@
 // How each action becomes a request, and what its answer says of the rows.
 import type { ConsumedCapacity } from '@aws-sdk/client-dynamodb';
+import { type ByteWriter, CLOSE_BRACE, COMMA, Literal } from '../item/bytes.js';
 import { BETWEEN_ITEMS } from '../item/row-index.js';
 import { type Action, isBatchWrite, type Result, type Target } from './action.js';
+import { type Run, rowsOf } from './batches.js';
 import { conditionalWrite } from './expressions.js';
-import { keyWordsOf, type RowRef, StoredItems } from './stored-items.js';
+import { keyWordsOf, StoredItems } from './stored-items.js';
 
 export interface Operation {
   /** As the API names it. */
   name: string;
-  request(batch: RowRef[]): Buffer;
+  request(batch: Run[], out: ByteWriter): void;
   /** Throws if the answer makes no sense, which counts as a failed request. */
-  result(body: Buffer, batch: RowRef[]): Result;
+  result(body: Buffer, batch: Run[]): Result;
 }
 
 type Consumed = ConsumedCapacity | ConsumedCapacity[] | undefined;
@@ -25,29 +27,17 @@ export function billOf(consumed: Consumed, globalIndexes: string[]): number[] | 
 }
 
 /** The rows' wire bytes with fixed text before, between and after them. */
-function joiner(opening: string, separator: string, closing: string): (batch: RowRef[]) => Buffer {
-  const [open, between, close] = [Buffer.from(opening), Buffer.from(separator), Buffer.from(closing)];
+function joiner(opening: string, separator: string, closing: string): Operation['request'] {
+  const [open, between, close] = [new Literal(opening), new Literal(separator), new Literal(closing)];
   const joinsRuns = separator === BETWEEN_ITEMS;
-  return (batch) => {
-    let length = open.length + between.length * (batch.length - 1) + close.length;
-    for (const { rows, at } of batch) length += rows.wireBytes(at);
-    const body = Buffer.allocUnsafe(length);
-    let end = 0;
-    for (let place = 0; place < batch.length; place++) {
-      const { rows, at } = batch[place]!;
-      let lastAt = at;
-      while (
-        joinsRuns &&
-        place + 1 < batch.length &&
-        batch[place + 1]!.rows === rows &&
-        batch[place + 1]!.at === lastAt + rows.stride
-      )
-        lastAt = batch[++place]!.at;
-      end += (end === 0 ? open : between).copy(body, end);
-      end += rows.copyItems(at, lastAt, body, end);
+  return (batch, out) => {
+    const runs = joinsRuns ? batch : rowsOf(batch).map((row) => ({ ...row, lastAt: row.at }));
+    for (let i = 0; i < runs.length; i++) {
+      const { chunk, at, lastAt } = runs[i]!;
+      out.literal(i === 0 ? open : between);
+      chunk.writeItems(out, at, lastAt);
     }
-    close.copy(body, end);
-    return body;
+    out.literal(close);
   };
 }
 
@@ -76,7 +66,7 @@ function batchWrite({ verb }: Action, { table, key, globalIndexes }: Target): Op
       );
       const result = {
         billed: billOf(answer.ConsumedCapacity, globalIndexes),
-        unprocessed: left ? stored.placesOf(left, batch) : [],
+        unprocessed: left ? stored.placesOf(left, rowsOf(batch)) : [],
       };
       if (!left) usual = { body: Buffer.from(body), result };
       return result;
@@ -88,7 +78,7 @@ function singleWrite(action: Action, target: Target): Operation {
   const { name, request } = conditionalWrite(action, target);
   return {
     name,
-    request: ([row]) => Buffer.from(request(row!.rows.itemText(row!.at))),
+    request: ([row], out) => out.text(request(row!.chunk.itemText(row!.at))),
     result: (body) => ({
       billed: billOf(JSON.parse(body.toString()).ConsumedCapacity, target.globalIndexes),
       unprocessed: [],
@@ -103,13 +93,25 @@ interface BatchGetAnswer {
 
 function compare({ table, key }: Target): Operation {
   const stored = new StoredItems(key);
-  const labels = key.map(({ name }) => `${JSON.stringify(name)}:`);
-  const keyOf = ({ rows, at }: RowRef) => `{${labels.map((label, part) => label + rows.keyText(at, part)).join()}}`;
+  const labels = key.map(({ name }, part) => new Literal(`${part === 0 ? '{' : ','}${JSON.stringify(name)}:`));
   const opening = `{"ReturnConsumedCapacity":"TOTAL","RequestItems":{${JSON.stringify(table)}:{"ConsistentRead":true,"Keys":[`;
   return {
     name: 'BatchGetItem',
-    request: (batch) => Buffer.from(`${opening}${batch.map(keyOf).join()}]}}}`),
-    result(body, batch) {
+    request(runs, out) {
+      out.text(opening);
+      for (const { chunk, at } of rowsOf(runs)) {
+        for (let part = 0; part < labels.length; part++) {
+          out.literal(labels[part]!);
+          chunk.writeKey(out, at, part);
+        }
+        out.byte(CLOSE_BRACE);
+        out.byte(COMMA);
+      }
+      out.end--;
+      out.text(']}}}');
+    },
+    result(body, runs) {
+      const batch = rowsOf(runs);
       const differing = new Map<number, string | undefined>();
       const isAnswered = new Uint8Array(batch.length);
       const keyWords = keyWordsOf(batch);

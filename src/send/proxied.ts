@@ -7,14 +7,14 @@ import type { Http } from './http.js';
 export function proxiedHttp({ network, origin, path }: Endpoint): Http {
   const dispatcher = createDispatcher(network);
   return {
-    async post(headers, body, timeoutMs, listener) {
+    async post(headerLines, body, timeoutMs, listener) {
       try {
         const answer = await dispatcher.request({
           origin,
           path,
           method: 'POST',
-          headers,
-          body,
+          headers: [...headerLines.matchAll(/(.+?): (.*)/g)].flatMap(([, name, value]) => [name!, value!]),
+          body: Buffer.from(body),
           headersTimeout: timeoutMs,
           bodyTimeout: timeoutMs,
         });

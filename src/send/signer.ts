@@ -1,36 +1,21 @@
-import { hash } from 'node:crypto';
+import { createHmac, createSecretKey, hash, type KeyObject } from 'node:crypto';
 import aws4 from 'aws4';
 import type { Access } from './endpoint.js';
 
-const BODY_HASH = 'x-amz-content-sha256';
+const HEX_DIGEST_LENGTH = 64;
 
-/** Works out the parts of a signature that do not depend on the body only once. */
-class PreparedSigner extends aws4.RequestSigner {
-  #canonical: string | undefined;
-  #signed: string | undefined;
-  #scope: string | undefined;
+const withoutDigest = (text: string) => text.slice(0, -HEX_DIGEST_LENGTH);
 
-  override canonicalHeaders(): string {
-    this.#canonical ??= super.canonicalHeaders();
-    return this.#canonical;
-  }
-
-  override signedHeaders(): string {
-    this.#signed ??= super.signedHeaders();
-    return this.#signed;
-  }
-
-  override credentialString(): string {
-    this.#scope ??= super.credentialString();
-    return this.#scope;
-  }
-}
-
-/** Signs one operation's requests. They differ only in their bodies for a second at a time, so the rest is prepared once. */
+/**
+ * Signs one operation's requests. For a second at a time they differ only in their bodies, and each text of a signature
+ * ends in the digest of the one before. So aws4 writes those texts once, and a request only chains the digests.
+ */
 export class Signer {
   #identity = '';
-  #signer!: aws4.RequestSigner;
-  #headers: string[] = [];
+  #canonicalRequest = '';
+  #stringToSign = '';
+  #headerLines = '';
+  #key!: KeyObject;
 
   constructor(private readonly operation: string) {}
 
@@ -47,23 +32,29 @@ export class Signer {
       'x-amz-target': `DynamoDB_20120810.${this.operation}`,
       ...(credentials.sessionToken && { 'x-amz-security-token': credentials.sessionToken }),
     };
-    this.#headers = Object.entries(headers).flat();
-    // The signer takes the body's hash from this header, which is itself neither signed nor sent.
-    const extraHeadersToIgnore = { [BODY_HASH]: true };
     const request = {
       method: 'POST',
       path: endpoint.path,
       service: 'dynamodb',
       region: endpoint.signingRegion,
-      extraHeadersToIgnore,
+      headers: { ...headers },
     };
-    this.#signer = new PreparedSigner({ ...request, headers: { ...headers, [BODY_HASH]: '' } }, credentials);
-    this.#signer.prepareRequest();
+    const model = new aws4.RequestSigner(request, credentials);
+    this.#canonicalRequest = withoutDigest(model.canonicalString());
+    this.#stringToSign = withoutDigest(model.stringToSign());
+    this.#headerLines = Object.entries({ ...headers, authorization: withoutDigest(model.authHeader()) })
+      .map((header) => header.join(': '))
+      .join('\r\n');
+    let key = Buffer.from(`AWS4${credentials.secretAccessKey}`);
+    for (const part of model.credentialString().split('/')) key = createHmac('sha256', key).update(part).digest();
+    this.#key = createSecretKey(key);
   }
 
-  /** Names and values in turn. */
-  headers(body: Buffer): string[] {
-    this.#signer.request.headers![BODY_HASH] = hash('sha256', body);
-    return this.#headers.concat('authorization', this.#signer.authHeader());
+  headerLines(body: Uint8Array): string {
+    const requestDigest = hash('sha256', this.#canonicalRequest + hash('sha256', body));
+    const signature = createHmac('sha256', this.#key)
+      .update(this.#stringToSign + requestDigest)
+      .digest('hex');
+    return `${this.#headerLines}${signature}\r\n`;
   }
 }

@@ -1,20 +1,15 @@
 // Items that the service sends back go through the item writer too, which gives them the digests of the rows they match.
 import type { KeyAttribute } from '../dynamodb/table.js';
-import type { EncodedRows } from '../encode/encoded-rows.js';
 import { sameDigest } from '../item/digest.js';
 import { fingerprintInto } from '../item/fingerprint.js';
 import { ItemWriter } from '../item/item-writer.js';
 import { JsonCursor } from '../item/json-cursor.js';
 import { writeTypedItem } from '../item/json-values.js';
 import { END, FINGERPRINT, KEY, START } from '../item/row-index.js';
-
-export interface RowRef {
-  rows: EncodedRows;
-  at: number;
-}
+import type { RowRef } from './batches.js';
 
 /** A word of each row's key, which is quicker to search than the rows. */
-export const keyWordsOf = (batch: RowRef[]): number[] => batch.map(({ rows, at }) => rows.index[at + KEY]!);
+export const keyWordsOf = (batch: RowRef[]): number[] => batch.map(({ chunk, at }) => chunk.index[at + KEY]!);
 
 export class StoredItems {
   #items: ItemWriter;
@@ -80,7 +75,7 @@ export class StoredItems {
     const word = index[at + KEY]!;
     for (let place = keyWords.indexOf(word); place >= 0; place = keyWords.indexOf(word, place + 1)) {
       const row = batch[place]!;
-      if (sameDigest(row.rows.index, row.at + KEY, index, at + KEY)) return place;
+      if (sameDigest(row.chunk.index, row.at + KEY, index, at + KEY)) return place;
     }
     throw new Error('an answer names an item that was not asked for');
   }
@@ -94,7 +89,7 @@ export class StoredItems {
     return places;
   }
 
-  isSame(at: number, { rows, at: rowAt }: RowRef): boolean {
-    return sameDigest(rows.index, rowAt + FINGERPRINT, this.#items.index, at + FINGERPRINT);
+  isSame(at: number, { chunk, at: rowAt }: RowRef): boolean {
+    return sameDigest(chunk.index, rowAt + FINGERPRINT, this.#items.index, at + FINGERPRINT);
   }
 }

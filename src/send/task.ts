@@ -1,23 +1,20 @@
 // The worker's end of the tasks that talk to the service.
-
-import { EncodedRows, type SharedRows } from '../encode/encoded-rows.js';
+import { ByteWriter } from '../item/bytes.js';
 import type { Action, Result, Target } from './action.js';
+import { type PackedBatches, unpackBatches } from './batches.js';
 import { Connections } from './connections.js';
 import type { Access } from './endpoint.js';
 import type { Http } from './http.js';
 import { type Operation, operationFor } from './operations.js';
 import { proxiedHttp } from './proxied.js';
 import { type Page, type PageRequest, readPage, scanRequest } from './scan-page.js';
-import type { RowRef } from './stored-items.js';
 import { Poster, type Reply } from './transport.js';
 
 export interface SendTask {
   access: Access;
   target: Target;
   action: Action;
-  chunks: SharedRows[];
-  /** For each batch its number of rows, then for each row its chunk and its place in that chunk's index. */
-  batches: Int32Array;
+  batches: PackedBatches;
 }
 
 export interface ScanTask {
@@ -30,6 +27,7 @@ export interface ScanTask {
 let http: Http | undefined;
 const posters = new Map<string, Poster>();
 const operations = new Map<string, Operation>();
+const body = new ByteWriter(1 << 16);
 
 function posterFor(operation: string, access: Access): Poster {
   http ??= access.endpoint.network.proxied ? proxiedHttp(access.endpoint) : new Connections(access.endpoint);
@@ -37,32 +35,20 @@ function posterFor(operation: string, access: Access): Poster {
   return posters.get(operation)!.renew(access);
 }
 
-function unpack(words: Int32Array, chunks: EncodedRows[]): RowRef[][] {
-  const batches: RowRef[][] = [];
-  for (let word = 0; word < words.length; ) {
-    const batch: RowRef[] = [];
-    for (let left = words[word++]!; left > 0; left--) batch.push({ rows: chunks[words[word++]!]!, at: words[word++]! });
-    batches.push(batch);
-  }
-  return batches;
-}
-
-export function send({ access, target, action, chunks, batches: words }: SendTask): Promise<Reply<Result>[]> {
+export function send({ access, target, action, batches: packed }: SendTask): Promise<Reply<Result>[]> {
   const actionName = `${action.verb} ${action.ifNewer}`;
   if (!operations.has(actionName)) operations.set(actionName, operationFor(action, target));
   const operation = operations.get(actionName)!;
   const poster = posterFor(operation.name, access);
-  const batches = unpack(
-    words,
-    chunks.map((chunk) => new EncodedRows(chunk)),
-  );
+  const batches = unpackBatches(packed);
   const replies = new Array<Reply<Result>>(batches.length);
   let waiting = batches.length;
   return new Promise((resolve) => {
     batches.forEach((batch, i) => {
+      operation.request(batch, body.clear());
       poster.post(
-        operation.request(batch),
-        (body) => operation.result(body, batch),
+        body.written,
+        (answer) => operation.result(answer, batch),
         (reply) => {
           replies[i] = reply;
           if (--waiting === 0) resolve(replies);
@@ -74,6 +60,6 @@ export function send({ access, target, action, chunks, batches: words }: SendTas
 
 export function scan({ access, target, page }: ScanTask): Promise<Reply<Page>> {
   return new Promise((resolve) =>
-    posterFor('Scan', access).post(scanRequest(target, page), (body) => readPage(body, target, page), resolve),
+    posterFor('Scan', access).post(scanRequest(target, page), (answer) => readPage(answer, target, page), resolve),
   );
 }

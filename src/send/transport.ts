@@ -99,8 +99,8 @@ export class Poster {
   }
 
   /** `read` makes sense of a successful answer; if it throws, the request counts as failed. */
-  post<T>(body: Buffer, read: (answer: Buffer) => T, done: (reply: Reply<T>) => void): void {
+  post<T>(body: Uint8Array, read: (answer: Buffer) => T, done: (reply: Reply<T>) => void): void {
     const timeoutMs = this.#timeoutMs + Math.ceil(body.length / SLOWEST_BYTES_PER_MS);
-    this.http.post(this.#signer.headers(body), body, timeoutMs, new Exchange(read, done));
+    this.http.post(this.#signer.headerLines(body), body, timeoutMs, new Exchange(read, done));
   }
 }
