@@ -2,8 +2,8 @@
 import type { TableDescription } from '@aws-sdk/client-dynamodb';
 import { toTable } from '../src/dynamodb/table.js';
 import { parseTableSpec, type TableSpecOptions } from '../src/dynamodb/table-spec.js';
-import { ItemMeter } from '../src/item/measure.js';
 import { CapacityModel } from '../src/local/capacity-model.js';
+import { ItemMeter } from '../src/shape/measure.js';
 import { type Shape, toItem } from './rows.js';
 import { type Answer, response } from './server.js';
 

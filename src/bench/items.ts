@@ -2,8 +2,8 @@
 import type { KeyAttribute, Table } from '../dynamodb/table.js';
 import type { Source } from '../input/source.js';
 import { streamSource } from '../input/sources/stream.js';
-import { ItemMeter } from '../item/measure.js';
 import type { WireItem, WireValue } from '../item/unmarshal.js';
+import { ItemMeter } from '../shape/measure.js';
 
 /** Leaves room for the keys within one write unit. */
 const SYNTHETIC_ITEM_BYTES = 900;

@@ -1,19 +1,20 @@
 // In a worker: turns a chunk of records into wire-format items and their index.
 import { isUtf8 } from 'node:buffer';
+import type { Schema } from '../dynamodb/table.js';
 import { messageOf } from '../errors.js';
 import { type Layout, MARSHALLED } from '../input/layout.js';
-import { createReader, type RecordReader } from '../input/record-reader.js';
+import { Readers } from '../input/record-reader.js';
 import { RECORD_WORDS } from '../input/records.js';
-import { ByteWriter } from '../item/bytes.js';
-import { fingerprintInto } from '../item/fingerprint.js';
-import { NO_SCHEMA } from '../item/item-writer.js';
+import { ByteWriter, CR, LF } from '../item/bytes.js';
+import { fingerprint } from '../item/fingerprint.js';
+import { ItemWriter, NO_SCHEMA } from '../item/item-writer.js';
 import { marshalItem } from '../item/marshal.js';
 import { NOT_UTF8, type RejectCode, RowError } from '../item/row-error.js';
-import { END, FINGERPRINT, KEY, PARTITION, RECORD, START } from '../item/row-index.js';
+import { END, KEY, PARTITION, RECORD, START } from '../item/row-index.js';
 import { unmarshalItem } from '../item/unmarshal.js';
 import type { ColumnProfile } from '../shape/column-profile.js';
 import { RowWriter } from '../shape/row-writer.js';
-import { NO_SHAPING } from '../shape/shaping.js';
+import { NO_SHAPING, type Shaping } from '../shape/shaping.js';
 import { type Findings, Inspector } from './findings.js';
 import type { EncodePlan } from './plan.js';
 import { loadTransform, type Transform } from './transform.js';
@@ -53,10 +54,10 @@ interface Stretch {
 /** One chunk at a time. */
 export class Encoder {
   /** Makes the final items. */
-  readonly #rows: RowWriter;
+  readonly #final: Readers;
   /** Makes the rows that a transform is given. */
-  readonly #draft: RowWriter | undefined;
-  readonly #keys: RowWriter | undefined;
+  readonly #draft: Readers | undefined;
+  readonly #keys: Readers | undefined;
   readonly #outputs = new ByteWriter();
   #transform: Transform | undefined;
 
@@ -66,25 +67,27 @@ export class Encoder {
   ) {
     const { schema, shaping, keysOnly } = plan;
     const lastShaping = shaping.transform ? NO_SHAPING : shaping;
-    this.#rows = new RowWriter(schema, lastShaping, keysOnly, plan.version);
-    this.#draft = shaping.transform ? new RowWriter(NO_SCHEMA, shaping) : undefined;
-    this.#keys = plan.rejectedKeys ? new RowWriter(schema, lastShaping, true) : undefined;
+    const readers = (of: Schema, ...rest: [Shaping, boolean?, string?]) =>
+      new Readers(new RowWriter(new ItemWriter(of), ...rest));
+    this.#final = readers(schema, lastShaping, keysOnly, plan.version);
+    this.#draft = shaping.transform ? readers(NO_SCHEMA, shaping) : undefined;
+    this.#keys = plan.rejectedKeys ? readers(schema, lastShaping, true) : undefined;
   }
 
   get isCrowded(): boolean {
-    return this.#rows.isCrowded || this.#draft?.isCrowded === true;
+    return this.#final.rows.isCrowded || this.#draft?.rows.isCrowded === true;
   }
 
   /** `firstRecord` is the number of the chunk's first record in its source. */
   async encode(layout: Layout, bytes: Buffer, records: Int32Array, firstRecord: number): Promise<Encoded> {
-    const { items } = this.#rows;
+    const { items } = this.#final.rows;
     const { shard, attributeTypes = false, ttl, profiles } = this.plan;
     const outcome: Outcome = { rows: 0, rejects: [], skipped: [], profiles: profiles ? new Map() : undefined };
-    (this.#draft ?? this.#rows).profiles = outcome.profiles;
+    (this.#draft ?? this.#final).rows.profiles = outcome.profiles;
     const input = { layout, bytes, records };
     const stretch = this.#draft ? await this.#transformed(input, this.#draft, outcome) : input;
     const inspector = attributeTypes || ttl ? new Inspector(items, attributeTypes, ttl) : undefined;
-    this.#write(stretch, this.#rows, outcome, inspector);
+    this.#write(stretch, this.#final, outcome, inspector);
     if (shard) {
       // Every shard meets the same bad rows, so they are dealt out by position.
       const isOurs = ({ record }: Reject) => (firstRecord + record) % shard.count === shard.index;
@@ -95,13 +98,14 @@ export class Encoder {
     return { ...outcome, rows: items.rowCount, findings: inspector?.finish(), index, wire: items.wire };
   }
 
-  #write(stretch: Stretch, rows: RowWriter, outcome: Outcome, inspector?: Inspector): void {
+  #write(stretch: Stretch, readers: Readers, outcome: Outcome, inspector?: Inspector): void {
     const { layout, bytes, records, origins } = stretch;
+    const { rows } = readers;
     const { items } = rows;
-    const { shard, fingerprints } = rows === this.#rows ? this.plan : ({} as Partial<EncodePlan>);
-    const reader = createReader(layout, rows, bytes);
+    const isFinal = readers === this.#final;
+    const { shard, fingerprints } = isFinal ? this.plan : ({} as Partial<EncodePlan>);
+    const reader = readers.open(layout, bytes);
     const isAllUtf8 = isUtf8(bytes);
-    let keyReader: RecordReader | undefined;
     items.clear();
     for (let i = 0; i * RECORD_WORDS < records.length; i++) {
       const start = records[i * RECORD_WORDS]!;
@@ -113,7 +117,7 @@ export class Encoder {
         const at = reader.read(start, end) ? rows.end() : -1;
         if (at >= 0 && (!shard || (items.index[at + PARTITION]! >>> 0) % shard.count === shard.index)) {
           items.index[at + RECORD] = record;
-          if (fingerprints) fingerprintInto(items.index, at + FINGERPRINT, items.values.out, items.index[at + START]!);
+          if (fingerprints) fingerprint(items, at);
           inspector?.look();
           continue;
         }
@@ -122,23 +126,18 @@ export class Encoder {
       } catch (error) {
         if (!(error instanceof RowError)) throw error;
         const reject: Reject = { record, code: error.code, reason: rows.reasonFor(error) };
-        // A stray quote may have swallowed other rows into a record of several lines.
-        const mayHideRows = layout.kind === 'csv' && /[\r\n]/.test(bytes.toString('latin1', start, end));
-        if (this.#keys && rows === this.#rows && error.code !== 'encoding' && !mayHideRows) {
-          keyReader ??= createReader(layout, this.#keys, bytes);
-          reject.key = keyOf(this.#keys, keyReader, start, end);
-        }
+        if (this.#keys && isFinal && error.code !== 'encoding') reject.key = keyOf(this.#keys, stretch, start, end);
         outcome.rejects.push(reject);
       }
     }
   }
 
   /** Runs the transform over a chunk, and returns its outputs as records of DynamoDB JSON. */
-  async #transformed(input: Stretch, draft: RowWriter, outcome: Outcome): Promise<Stretch> {
+  async #transformed(input: Stretch, draft: Readers, outcome: Outcome): Promise<Stretch> {
     this.#transform ??= await loadTransform(this.plan.shaping.transform!, this.pass);
     const transform = this.#transform;
     this.#write(input, draft, outcome);
-    const { index, stride, rowCount, wire } = draft.items;
+    const { index, stride, rowCount, wire } = draft.rows.items;
     const outputs = this.#outputs.clear();
     const words: number[] = [];
     const origins: number[] = [];
@@ -174,13 +173,17 @@ export class Encoder {
   }
 }
 
-function keyOf(keys: RowWriter, reader: RecordReader, start: number, end: number): Int32Array | undefined {
+function keyOf(keys: Readers, { layout, bytes }: Stretch, start: number, end: number): Int32Array | undefined {
+  const record = bytes.subarray(start, end);
+  // A stray quote may have swallowed other rows into a record of several lines.
+  if (layout.kind === 'csv' && (record.includes(LF) || record.includes(CR))) return undefined;
+  const { rows } = keys;
   try {
-    keys.items.clear();
-    keys.begin();
-    reader.read(start, end);
-    keys.end();
-    return keys.items.index.slice(KEY, KEY + 4);
+    rows.items.clear();
+    rows.begin();
+    keys.open(layout, record).read(0, record.length);
+    rows.end();
+    return rows.items.index.slice(KEY, KEY + 4);
   } catch (error) {
     if (error instanceof RowError) return undefined;
     throw error;

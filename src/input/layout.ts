@@ -1,4 +1,5 @@
 // How a source's records are to be read, as plain data that can cross to a worker.
+import type { JsonValues } from '../shape/json-row.js';
 import type { NumberStyle } from '../shape/number-style.js';
 import type { ColumnType } from '../shape/shaping.js';
 
@@ -37,8 +38,7 @@ export interface CsvLayout extends CsvDialect {
 
 export interface JsonLayout {
   kind: 'json';
-  /** `dynamodb` keeps every type as it is; `marshalled` is DynamoDB JSON made here, from objects or Parquet. */
-  values: 'plain' | 'dynamodb' | 'marshalled';
+  values: JsonValues;
   /** The names of the objects around each item, outermost first. */
   wrapper: string[];
 }

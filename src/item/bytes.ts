@@ -1,4 +1,5 @@
 // Rows travel as UTF-8 bytes from the input to the socket; these are the two shapes that they take on the way.
+import { Literal } from './literal.js';
 
 export const TAB = 0x09;
 export const LF = 0x0a;
@@ -36,6 +37,34 @@ export function escapesIn(word: number): number {
 /** The number of bytes before the first match. */
 export const bytesBefore = (matches: number): number => (31 - Math.clz32(matches & -matches)) >> 3;
 
+/**
+ * Copies text `shift` bytes further on in `target`, up to the first byte that JSON would escape or that is in `stops`, a
+ * `fourOf`. Returns that place, or one up to three bytes past `limit`.
+ */
+export function copyWords(
+  source: DataView,
+  start: number,
+  limit: number,
+  target: DataView,
+  shift: number,
+  stops: number,
+): number {
+  let at = start;
+  for (; at < limit; at = (at + 4) | 0) {
+    const word = source.getInt32(at, true);
+    target.setInt32((at + shift) | 0, word, true);
+    // `escapesIn` and `matchesOf` in one, since this loop is most of the encoding.
+    const borrows =
+      (word - 0x20202020) |
+      ((word ^ 0x22222222) - 0x01010101) |
+      ((word ^ 0x5c5c5c5c) - 0x01010101) |
+      ((word ^ stops) - 0x01010101);
+    const matches = borrows & ~word & 0x80808080;
+    if (matches !== 0) return at + ((31 - Math.clz32(matches & -matches)) >> 3);
+  }
+  return at;
+}
+
 /** Buffer.copy moves shared memory a byte at a time unless both ends are aligned alike; `fill` is a plain copy. */
 export function copyShared(source: Uint8Array, target: Buffer, offset: number): number {
   if (source.length > 0) target.fill(source, offset, offset + source.length);
@@ -45,7 +74,8 @@ export function copyShared(source: Uint8Array, target: Buffer, offset: number): 
 /** A Buffer over the same memory; a worker receives plain Uint8Arrays. */
 export const asBuffer = (bytes: Uint8Array): Buffer => Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
 
-const viewOf = (bytes: Buffer) => new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+/** It runs on past the bytes where their memory does, so that their last word can be read whole. */
+const viewOf = (bytes: Buffer) => new DataView(bytes.buffer, bytes.byteOffset);
 
 /** A stretch of bytes. Readers move one Span along their input, so a value costs no allocation. */
 export class Span {
@@ -78,29 +108,8 @@ export class Span {
   }
 }
 
-/** Fixed text, held as words so that it is written four bytes at a time. */
-export class Literal {
-  readonly length: number;
-  readonly words: Int32Array;
-
-  constructor(text: string) {
-    this.length = Buffer.byteLength(text);
-    const padded = Buffer.alloc((this.length + 3) & ~3);
-    padded.write(text);
-    this.words = Int32Array.from({ length: padded.length / 4 }, (_, i) => padded.readInt32LE(i * 4));
-  }
-
-  /** Whether the text stands at `at`. The view must reach three bytes past it. */
-  isAt(view: DataView, at: number): boolean {
-    const { words, length } = this;
-    const last = words.length - 1;
-    for (let i = 0; i < last; i++) if (view.getInt32(at + i * 4, true) !== words[i]) return false;
-    return (view.getInt32(at + last * 4, true) ^ words[last]!) << (-length * 8) === 0;
-  }
-}
-
 /** Kept free past every reservation, for single bytes and the padding of a Literal. */
-const SLACK = 16;
+const SLACK = Literal.PADDING + 8;
 /** Below this many bytes, a loop is quicker than a native copy. */
 const SHORT_COPY = 48;
 
@@ -136,11 +145,9 @@ export class ByteWriter extends Span {
     this.bytes[this.end++] = value;
   }
 
-  literal({ words, length }: Literal): void {
-    this.reserve(length);
-    const { view, end } = this;
-    for (let i = 0; i < words.length; i++) view.setInt32(end + i * 4, words[i]!, true);
-    this.end = end + length;
+  literal(text: Literal): void {
+    this.reserve(text.length);
+    this.end = text.writeAt(this.view, this.end);
   }
 
   copy(source: Buffer, start: number, end: number): void {
@@ -152,40 +159,13 @@ export class ByteWriter extends Span {
   }
 
   /**
-   * Writes a literal, then copies from `start` up to the first byte that JSON would escape, or the first `stop`, or `end`. Returns that place.
+   * Writes `opening`, then copies from `start` up to the first byte that JSON would escape, or `end`. Returns that place.
    * It works in whole words, so the last three bytes of the source are left for the caller.
    */
-  copyPlain(
-    { words, length }: Literal,
-    { bytes, view: source }: Span,
-    start: number,
-    end: number,
-    stop: number,
-  ): number {
-    this.reserve(length + end - start);
-    const { view, end: to } = this;
-    for (let i = 0; i < words.length; i++) view.setInt32(to + i * 4, words[i]!, true);
-    const shift = to + length - start;
-    const stops = Math.imul(stop, 0x01010101);
-    const limit = Math.min(end, bytes.length - 3);
-    let at = start;
-    while (at < limit) {
-      const word = source.getInt32(at, true);
-      view.setInt32(at + shift, word, true);
-      // `escapesIn` and `matchesOf` in one. This loop is most of the encoding, and the compiler would leave them as calls.
-      const borrows =
-        (word - 0x20202020) |
-        ((word ^ 0x22222222) - 0x01010101) |
-        ((word ^ 0x5c5c5c5c) - 0x01010101) |
-        ((word ^ stops) - 0x01010101);
-      const matches = borrows & ~word & 0x80808080;
-      if (matches !== 0) {
-        at += (31 - Math.clz32(matches & -matches)) >> 3;
-        break;
-      }
-      at += 4;
-    }
-    if (at > end) at = end;
+  copyUnescaped(opening: Literal, { bytes, view }: Span, start: number, end: number): number {
+    this.reserve(opening.length + end - start);
+    const shift = opening.writeAt(this.view, this.end) - start;
+    const at = Math.min(end, copyWords(view, start, Math.min(end, bytes.length - 3), this.view, shift, 0));
     this.end = at + shift;
     return at;
   }

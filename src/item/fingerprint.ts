@@ -2,6 +2,8 @@
 // so all that is left is to ignore the order of names: a map's digest is the sum of its entries' digests.
 import { BACKSLASH, CLOSE_BRACE, CLOSE_BRACKET, COMMA, QUOTE, type Span } from './bytes.js';
 import { clearDigest, digestInto } from './digest.js';
+import type { ItemWriter } from './item-writer.js';
+import { FINGERPRINT } from './row-index.js';
 
 const [LIST, MAP] = Buffer.from('LM');
 /** The length of `{"M":` and of `{"L":`. */
@@ -49,8 +51,14 @@ function map(wire: Span, opening: number, level: number): number {
   return at + 1;
 }
 
-/** Puts the fingerprint of the item at `start` in `target[at..at + 4]`. */
-export function fingerprintInto(target: Int32Array, at: number, wire: Span, start: number): void {
-  map(wire, start, 0);
-  for (let word = 0; word < 4; word++) target[at + word] = digests[word]!;
+/** Sets the fingerprint of the item that was ended last, whose description starts at `at`. */
+export function fingerprint({ index, present, presentCount, values: { out } }: ItemWriter, at: number): void {
+  clearDigest(index, at + FINGERPRINT);
+  for (let i = 0; i < presentCount; i++) {
+    const { label, type, start, end } = present[i]!;
+    clearDigest(digests, 0);
+    if (type === 'M' || type === 'L') value(out, start - label.length, start, 0);
+    else digestInto(digests, 0, out.view, start - label.length, end);
+    for (let word = 0; word < 4; word++) index[at + FINGERPRINT + word]! += digests[word]!;
+  }
 }

@@ -1,10 +1,9 @@
 import type { KeyAttribute, Schema } from '../dynamodb/table.js';
 import { count, quoted } from '../text.js';
 import { Attribute } from './attribute.js';
-import { CLOSE_BRACE, COMMA, Literal, OPEN_BRACE, QUOTE, type Span } from './bytes.js';
+import { CLOSE_BRACE, COMMA, OPEN_BRACE } from './bytes.js';
 import { clearDigest, digestInto } from './digest.js';
-import type { JsonCursor } from './json-cursor.js';
-import { decimal, MAX_DIGITS, scanDecimal } from './number.js';
+import { Literal } from './literal.js';
 import { RowError } from './row-error.js';
 import { BETWEEN_ITEMS, END, KEY, KEY_VALUES, PARTITION, SIZE, START, strideOf, UNITS } from './row-index.js';
 import { type ValueType, ValueWriter } from './value-writer.js';
@@ -13,11 +12,6 @@ const MAX_ITEM_BYTES = 409_600;
 export const MAX_REMEMBERED_NAMES = 20_000;
 const MAX_KEY_BYTES = { partition: 2048, sort: 1024 };
 
-const wordOf = (text: string) => Buffer.from(text).readInt32LE();
-const TEXT_CLOSING = wordOf('"}, ');
-const TRUE = wordOf('true');
-const FALS = wordOf('fals');
-const LETTER_E = 0x65;
 const GAP = new Literal(BETWEEN_ITEMS);
 
 export const writeUnits = (size: number): number => (size + 1023) >> 10;
@@ -47,7 +41,6 @@ export class ItemWriter {
   presentCount = 0;
 
   readonly #attributes = new Map<string, Attribute>();
-  readonly #front = new Attribute('');
   readonly #key: Attribute[];
   readonly #indexes: IndexShape[];
   #item = 0;
@@ -85,14 +78,6 @@ export class ItemWriter {
     return this.#attributes.get(name)!;
   }
 
-  /** Reads a name and its colon, without making a string when it follows `previous` as it did last time. */
-  attributeAfter(previous: Attribute | undefined, json: JsonCursor): Attribute {
-    const before = previous ?? this.#front;
-    if (!before.follower || !json.takes(before.follower.label))
-      before.follower = this.attribute(json.name().toString());
-    return before.follower;
-  }
-
   /** Whether so many names have passed that the writer should be replaced, to bound its memory. */
   get isCrowded(): boolean {
     return this.#attributes.size > MAX_REMEMBERED_NAMES;
@@ -123,76 +108,8 @@ export class ItemWriter {
     values.reset();
   }
 
-  /**
-   * The usual value, in one pass: text that is not empty, needs no change of spelling, and ends at `terminator`. That is a
-   * quote, which must be there and not be doubled, or a separator, for which the end of `source` will do.
-   * Returns where the text ends; or -1, having written nothing, for anything else.
-   */
-  plainText(attribute: Attribute, source: Span, start: number, terminator: number, isJson: boolean): number {
-    const { values } = this;
-    const { out } = values;
-    const { bytes, end: limit } = source;
-    const before = out.end;
-    const end = isJson
-      ? values.jsonText(attribute.textLabel, source, start)
-      : out.copyPlain(attribute.textLabel, source, start, limit, terminator);
-    const size = isJson ? values.textBytes : end - start;
-    const isEnded =
-      end === limit
-        ? terminator !== QUOTE
-        : bytes[end] === terminator && (terminator !== QUOTE || end + 1 === limit || bytes[end + 1] !== QUOTE);
-    if (!isEnded || size === 0 || size > attribute.maxKeyBytes || attribute.item === this.#item) {
-      out.end = before;
-      return -1;
-    }
-    out.view.setInt32(out.end, TEXT_CLOSING, true);
-    out.end += 3;
-    this.#record(attribute, 'S', before + attribute.label.length, out.end - 1, size);
-    return end;
-  }
-
-  /** Like `plainText`, for a decimal that ends at either terminator or at the end of `source`. */
-  plainNumber(
-    attribute: Attribute,
-    { bytes, end: limit }: Span,
-    start: number,
-    terminator: number,
-    other: number,
-  ): number {
-    const end = scanDecimal(bytes, start, limit);
-    if (end < 0 || end - start > MAX_DIGITS || attribute.item === this.#item) return -1;
-    if (end < limit && bytes[end] !== terminator && bytes[end] !== other) return -1;
-    const { out } = this.values;
-    const before = out.end;
-    out.literal(attribute.numberLabel);
-    out.copy(bytes, start, decimal.canonicalEnd);
-    out.view.setInt32(out.end, TEXT_CLOSING, true);
-    out.end += 3;
-    this.#record(attribute, 'N', before + attribute.label.length, out.end - 1, decimal.size);
-    return end;
-  }
-
-  /** Like `plainNumber`, for `true` or `false`. */
-  plainBoolean(
-    attribute: Attribute,
-    { bytes, view, end: limit }: Span,
-    start: number,
-    terminator: number,
-    other: number,
-  ): number {
-    const word = start + 4 <= limit ? view.getInt32(start, true) : 0;
-    const end =
-      word === TRUE ? start + 4 : word === FALS && start + 5 <= limit && bytes[start + 4] === LETTER_E ? start + 5 : -1;
-    if (end < 0 || attribute.item === this.#item) return -1;
-    if (end < limit && bytes[end] !== terminator && bytes[end] !== other) return -1;
-    const { out } = this.values;
-    const before = out.end;
-    out.literal(word === TRUE ? attribute.trueEntry : attribute.falseEntry);
-    this.#record(attribute, 'BOOL', before + attribute.label.length, out.end - 1, 1);
-    return end;
-  }
-
-  #record(attribute: Attribute, type: ValueType, start: number, end: number, valueSize: number): void {
+  /** Notes a value that is in `values.out` between `start` and `end`, after its label and before a comma. */
+  record(attribute: Attribute, type: ValueType, start: number, end: number, valueSize: number): void {
     attribute.item = this.#item;
     attribute.type = type;
     attribute.start = start;
@@ -208,7 +125,7 @@ export class ItemWriter {
       values.out.end = attribute.start - attribute.label.length;
       return;
     }
-    this.#record(attribute, values.type, attribute.start, values.out.end, values.size);
+    this.record(attribute, values.type, attribute.start, values.out.end, values.size);
     values.out.byte(COMMA);
   }
 

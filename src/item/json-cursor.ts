@@ -10,7 +10,6 @@ import {
   escapesIn,
   isDigit,
   isSpace,
-  type Literal,
   MINUS,
   OPEN_BRACE,
   OPEN_BRACKET,
@@ -19,6 +18,7 @@ import {
   Span,
   ZERO,
 } from './bytes.js';
+import { Literal } from './literal.js';
 import { RowError } from './row-error.js';
 
 /** What kind of JSON value comes next. */
@@ -37,45 +37,47 @@ const MAX_SKIPPED_DEPTH = 500;
 
 /** Reads JSON token by token, straight from bytes. JSON.parse would round numbers, and takes twice as long. */
 export class JsonCursor {
-  #token = Span.of('');
-  #bytes = this.#token.bytes;
-  #at = 0;
+  /** The bytes being read. Its bounds are those of the last token. */
+  text = Span.of('');
+  #bytes = this.text.bytes;
+  /** A caller that reads some tokens by itself moves this past them. */
+  at = 0;
+  end = 0;
   #start = 0;
-  #end = 0;
   readonly #unescaped = new ByteWriter();
 
   reset(bytes: Buffer, start: number, end: number): this {
     if (bytes !== this.#bytes) {
       this.#bytes = bytes;
-      this.#token = new Span(bytes);
+      this.text = new Span(bytes);
     }
     this.#start = start;
-    this.#at = start;
-    this.#end = end;
+    this.at = start;
+    this.end = end;
     return this;
   }
 
   #fail(expected: string): never {
-    const found = this.#at < this.#end ? `at byte ${this.#at - this.#start + 1}` : 'but the text ends';
+    const found = this.at < this.end ? `at byte ${this.at - this.#start + 1}` : 'but the text ends';
     throw new RowError('syntax', `invalid JSON: expected ${expected} ${found}`);
   }
 
   /** The next byte that is not white space, or -1. */
-  #next(): number {
-    for (; this.#at < this.#end; this.#at++) {
-      const byte = this.#bytes[this.#at]!;
+  nextByte(): number {
+    for (; this.at < this.end; this.at++) {
+      const byte = this.#bytes[this.at]!;
       if (byte > SPACE || !isSpace(byte)) return byte;
     }
     return -1;
   }
 
   #expect(byte: number, what: string): void {
-    if (this.#next() !== byte) this.#fail(what);
-    this.#at++;
+    if (this.nextByte() !== byte) this.#fail(what);
+    this.at++;
   }
 
   peek(): Token {
-    const byte = this.#next();
+    const byte = this.nextByte();
     if (byte === QUOTE) return 'string';
     if (byte === MINUS || isDigit(byte)) return 'number';
     if (byte === OPEN_BRACE) return 'object';
@@ -105,32 +107,32 @@ export class JsonCursor {
   }
 
   #leaves(byte: number): boolean {
-    if (this.#next() !== byte) return false;
-    this.#at++;
+    if (this.nextByte() !== byte) return false;
+    this.at++;
     return true;
   }
 
   finish(): void {
-    if (this.#next() >= 0) this.#fail('nothing more');
+    if (this.nextByte() >= 0) this.#fail('nothing more');
   }
 
-  /** Steps over `text` if that comes next, exactly as it is spelled. */
+  isAt(text: Literal, at: number): boolean {
+    const { view } = this.text;
+    return (
+      at + text.length <= this.end && at + text.length + Literal.OVERREAD <= view.byteLength && text.isAt(view, at)
+    );
+  }
+
+  /** Whether `text` comes next, exactly as it is spelled. It may be missed at the very end of the bytes. */
+  isNext(text: Literal): boolean {
+    return this.nextByte() >= 0 && this.isAt(text, this.at);
+  }
+
+  /** Steps over `text` if it `isNext`. */
   takes(text: Literal): boolean {
-    if (this.#next() < 0 || this.#at + text.length > this.#end) return false;
-    const { view } = this.#token;
-    if (this.#at + text.length + 3 > this.#bytes.length || !text.isAt(view, this.#at)) return false;
-    this.#at += text.length;
+    if (!this.isNext(text)) return false;
+    this.at += text.length;
     return true;
-  }
-
-  /** All that is left, from the next token on. With `moveTo`, it lets a caller read a token by itself. */
-  rest(): Span {
-    this.#next();
-    return this.#spanOf(this.#at, this.#end);
-  }
-
-  moveTo(at: number): void {
-    this.#at = at;
   }
 
   /** An entry's name. Like every Span from this cursor, it holds until the next call. */
@@ -146,23 +148,23 @@ export class JsonCursor {
 
   string(): Span {
     this.#expect(QUOTE, 'a string');
-    const start = this.#at;
+    const start = this.at;
     const end = this.#plainRunEnd(start);
-    if (end >= this.#end || this.#bytes[end] !== QUOTE) return this.#unescape(start, end);
-    this.#at = end + 1;
+    if (end >= this.end || this.#bytes[end] !== QUOTE) return this.#unescape(start, end);
+    this.at = end + 1;
     return this.#spanOf(start, end);
   }
 
   #spanOf(start: number, end: number): Span {
-    const token = this.#token;
+    const token = this.text;
     token.start = start;
     token.end = end;
     return token;
   }
 
   #plainRunEnd(start: number): number {
-    const { bytes, view } = this.#token;
-    const end = this.#end;
+    const { bytes, view } = this.text;
+    const end = this.end;
     let at = start;
     for (; at + 4 <= end; at += 4) {
       const matches = escapesIn(view.getInt32(at, true));
@@ -178,29 +180,29 @@ export class JsonCursor {
   #unescape(start: number, firstRunEnd: number): Span {
     const bytes = this.#bytes;
     const text = this.#unescaped.clear();
-    for (let from = start, to = firstRunEnd; ; from = this.#at, to = this.#plainRunEnd(from)) {
+    for (let from = start, to = firstRunEnd; ; from = this.at, to = this.#plainRunEnd(from)) {
       text.copy(bytes, from, to);
-      this.#at = to;
-      if (to < this.#end && bytes[to] === QUOTE) break;
-      if (to + 1 >= this.#end || bytes[to] !== BACKSLASH) this.#fail('a closing quote');
+      this.at = to;
+      if (to < this.end && bytes[to] === QUOTE) break;
+      if (to + 1 >= this.end || bytes[to] !== BACKSLASH) this.#fail('a closing quote');
       if (bytes[to + 1] === LETTER_U) this.#codePoint(text);
       else {
         text.byte(UNESCAPED[bytes[to + 1]!] || this.#fail('a known escape'));
-        this.#at += 2;
+        this.at += 2;
       }
     }
-    this.#at++;
+    this.at++;
     return text;
   }
 
   /** The UTF-16 unit of the \u escape at the cursor, or a negative number. */
   #codeUnit(): number {
     const bytes = this.#bytes;
-    const at = this.#at;
-    if (at + 6 > this.#end || bytes[at] !== BACKSLASH || bytes[at + 1] !== LETTER_U) return -1;
+    const at = this.at;
+    if (at + 6 > this.end || bytes[at] !== BACKSLASH || bytes[at + 1] !== LETTER_U) return -1;
     const unit =
       (HEX[bytes[at + 2]!]! << 12) | (HEX[bytes[at + 3]!]! << 8) | (HEX[bytes[at + 4]!]! << 4) | HEX[bytes[at + 5]!]!;
-    if (unit >= 0) this.#at += 6;
+    if (unit >= 0) this.at += 6;
     return unit;
   }
 
@@ -219,41 +221,41 @@ export class JsonCursor {
 
   number(): Span {
     const bytes = this.#bytes;
-    const start = this.#at;
-    if (bytes[start] === MINUS) this.#at++;
-    if (this.#current() === ZERO) this.#at++;
+    const start = this.at;
+    if (bytes[start] === MINUS) this.at++;
+    if (this.#current() === ZERO) this.at++;
     else this.#digits();
     if (this.#current() === DOT) {
-      this.#at++;
+      this.at++;
       this.#digits();
     }
     if ((this.#current() | 0x20) === LETTER_E) {
-      this.#at++;
-      if (this.#current() === MINUS || this.#current() === PLUS) this.#at++;
+      this.at++;
+      if (this.#current() === MINUS || this.#current() === PLUS) this.at++;
       this.#digits();
     }
-    return this.#spanOf(start, this.#at);
+    return this.#spanOf(start, this.at);
   }
 
   #current(): number {
-    return this.#at < this.#end ? this.#bytes[this.#at]! : 0;
+    return this.at < this.end ? this.#bytes[this.at]! : 0;
   }
 
   #digits(): void {
     const bytes = this.#bytes;
-    let at = this.#at;
-    while (at < this.#end && isDigit(bytes[at]!)) at++;
-    if (at === this.#at) this.#fail('a digit');
-    this.#at = at;
+    let at = this.at;
+    while (at < this.end && isDigit(bytes[at]!)) at++;
+    if (at === this.at) this.#fail('a digit');
+    this.at = at;
   }
 
   /** true, false or null, as text. */
   keyword(): Span {
-    const first = this.#next();
+    const first = this.nextByte();
     const word = first === LETTER_T ? TRUE : first === LETTER_F ? FALSE : NULL;
-    const text = this.#spanOf(this.#at, Math.min(this.#at + word.length, this.#end));
+    const text = this.#spanOf(this.at, Math.min(this.at + word.length, this.end));
     if (!text.equals(word)) this.#fail('a value');
-    this.#at = text.end;
+    this.at = text.end;
     return text;
   }
 
@@ -264,9 +266,9 @@ export class JsonCursor {
 
   /** Passes over the next value, and returns it as it is written. */
   raw(): string {
-    const start = this.#at;
+    const start = this.at;
     this.skip();
-    return this.#bytes.toString('utf8', start, this.#at);
+    return this.#bytes.toString('utf8', start, this.at);
   }
 
   skip(depth = 0): void {

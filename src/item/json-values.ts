@@ -1,8 +1,6 @@
 // Turns JSON into attribute values: plain JSON by its own types, DynamoDB JSON by its tags.
 import { quoted } from '../text.js';
-import type { Attribute } from './attribute.js';
 import type { Span } from './bytes.js';
-import type { ItemWriter } from './item-writer.js';
 import { isTrue, type JsonCursor } from './json-cursor.js';
 import { RowError } from './row-error.js';
 import { type SetType, TYPES, type ValueType, type ValueWriter } from './value-writer.js';
@@ -101,17 +99,4 @@ export function writeContent(json: JsonCursor, dialect: JsonDialect, type: Value
 export function writeValue(json: JsonCursor, dialect: JsonDialect, values: ValueWriter): void {
   writeContent(json, dialect, dialect.open(json), values);
   dialect.close(json);
-}
-
-/** Writes the DynamoDB JSON item at the cursor as it is. Returns its place in `items.index`. */
-export function writeTypedItem(items: ItemWriter, json: JsonCursor): number {
-  items.begin();
-  let previous: Attribute | undefined;
-  for (let more = json.enterObject(); more; more = json.moreEntries()) {
-    previous = items.attributeAfter(previous, json);
-    items.open(previous);
-    writeValue(json, TYPED, items.values);
-    items.close(previous);
-  }
-  return items.end();
 }

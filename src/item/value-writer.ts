@@ -1,6 +1,7 @@
 import { quoted } from '../text.js';
-import { BACKSLASH, ByteWriter, COMMA, Literal, QUOTE, SPACE, type Span } from './bytes.js';
+import { BACKSLASH, ByteWriter, COMMA, QUOTE, SPACE, type Span } from './bytes.js';
 import type { JsonCursor } from './json-cursor.js';
+import { Literal } from './literal.js';
 import { canonicalNumber, decimal, isPlainNumber, sizeOfCanonical } from './number.js';
 import { RowError } from './row-error.js';
 
@@ -39,6 +40,9 @@ const SHORT_ESCAPES = Array.from({ length: 256 }, (_, byte) => String.fromCharCo
   '"\\bfnrt'.includes(letter) ? new Literal(`\\${letter}`) : undefined,
 );
 
+/** Whether the letter after a backslash makes an escape that is spelled as this writer would spell it. */
+export const isShortEscape = (letter: number): boolean => SHORT_ESCAPES[letter] !== undefined;
+
 export function checkName(size: number): void {
   if (size === 0) throw new RowError('name', 'an attribute has an empty name');
   if (size > MAX_NAME_BYTES) throw new RowError('name', 'an attribute name is longer than 65,535 bytes');
@@ -61,8 +65,8 @@ export class ValueWriter {
   size = 0;
   /** The type of the value finished last. */
   type: ValueType = 'NULL';
-  /** Stored bytes of what `jsonText` wrote last. */
-  textBytes = 0;
+  /** Stored bytes of what `#takesText` wrote last. */
+  #textBytes = 0;
   #depth = 0;
   /** Start and end in `out` of each name in the open maps. */
   readonly #names: number[] = [];
@@ -81,48 +85,44 @@ export class ValueWriter {
     this.type = 'S';
   }
 
-  /**
-   * Writes `opening`, then the JSON string whose text starts at `start`, as far as it is spelled as this writer would
-   * spell it. Returns where it stopped, which is at the closing quote if all went well.
-   */
-  jsonText(opening: Literal, source: Span, start: number): number {
-    const { out } = this;
-    const { bytes, end: limit } = source;
-    let at = out.copyPlain(opening, source, start, limit, QUOTE);
-    let escapes = 0;
-    for (; bytes[at] === BACKSLASH && at + 2 < limit && SHORT_ESCAPES[bytes[at + 1]!]; escapes++) {
-      at = out.copyPlain(SHORT_ESCAPES[bytes[at + 1]!]!, source, at + 2, limit, QUOTE);
-    }
-    this.textBytes = at - start - escapes;
-    return at;
-  }
-
   /** Writes the string at the cursor in one pass. False, having done nothing, if it needs unescaping first. */
   jsonString(json: JsonCursor): boolean {
     if (!this.#takesText(OPEN_S, json)) return false;
     this.out.literal(CLOSE_TEXT);
-    this.size += this.textBytes;
+    this.size += this.#textBytes;
     this.type = 'S';
     return true;
   }
 
+  /** Writes `opening` and the text of the string at the cursor, if that is spelled as this writer would spell it. */
   #takesText(opening: Literal, json: JsonCursor): boolean {
-    const rest = json.rest();
-    const { bytes, start, end: limit } = rest;
-    const before = this.out.end;
-    const end = start < limit && bytes[start] === QUOTE ? this.jsonText(opening, rest, start + 1) : limit;
-    if (end < limit && bytes[end] === QUOTE) json.moveTo(end + 1);
-    else this.out.end = before;
-    return this.out.end > before;
+    if (json.nextByte() !== QUOTE) return false;
+    const { out } = this;
+    const { text, end: limit } = json;
+    const { bytes } = text;
+    const before = out.end;
+    const start = json.at + 1;
+    let at = out.copyUnescaped(opening, text, start, limit);
+    let escapes = 0;
+    for (; at + 2 < limit && bytes[at] === BACKSLASH && isShortEscape(bytes[at + 1]!); escapes++) {
+      at = out.copyUnescaped(SHORT_ESCAPES[bytes[at + 1]!]!, text, at + 2, limit);
+    }
+    if (at >= limit || bytes[at] !== QUOTE) {
+      out.end = before;
+      return false;
+    }
+    json.at = at + 1;
+    this.#textBytes = at - start - escapes;
+    return true;
   }
 
   #escaped(opening: Literal, text: Span): void {
     const { out } = this;
     const { bytes, start, end } = text;
-    for (let at = out.copyPlain(opening, text, start, end, QUOTE); at < end; ) {
+    for (let at = out.copyUnescaped(opening, text, start, end); at < end; ) {
       const escaped = ESCAPES[bytes[at]!];
       if (!escaped) out.byte(bytes[at]!);
-      at = out.copyPlain(escaped ?? NOTHING, text, at + 1, end, QUOTE);
+      at = out.copyUnescaped(escaped ?? NOTHING, text, at + 1, end);
     }
   }
 
@@ -200,13 +200,13 @@ export class ValueWriter {
     else {
       const name = json.name();
       this.#escaped(opening, name);
-      this.textBytes = name.length;
+      this.#textBytes = name.length;
     }
-    checkName(this.textBytes);
+    checkName(this.#textBytes);
     this.#names[this.#nameCount++] = start;
     this.#names[this.#nameCount++] = out.end;
     out.literal(CLOSE_NAME);
-    this.size += 1 + this.textBytes;
+    this.size += 1 + this.#textBytes;
   }
 
   closeMap(mark: number): void {

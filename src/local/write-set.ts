@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { ConsumedCapacity } from '@aws-sdk/client-dynamodb';
 import type { IndexSchema, KeyAttribute, Schema } from '../dynamodb/table.js';
-import type { Measure } from '../item/measure.js';
+import type { Measure } from '../shape/measure.js';
 import type { Throttle } from './capacity-model.js';
 import type { Change, Item, Level } from './dynalite.js';
 import { invalid } from './faults.js';

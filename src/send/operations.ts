@@ -1,6 +1,7 @@
 // How each action becomes a request, and what its answer says of the rows.
 import type { ConsumedCapacity } from '@aws-sdk/client-dynamodb';
-import { type ByteWriter, CLOSE_BRACE, COMMA, Literal } from '../item/bytes.js';
+import { type ByteWriter, CLOSE_BRACE, COMMA } from '../item/bytes.js';
+import { Literal } from '../item/literal.js';
 import { BETWEEN_ITEMS } from '../item/row-index.js';
 import { type Action, isBatchWrite, type Result, type Target } from './action.js';
 import { type Run, rowsOf } from './batches.js';
@@ -115,10 +116,10 @@ function compare({ table, key }: Target): Operation {
       const differing = new Map<number, string | undefined>();
       const isAnswered = new Uint8Array(batch.length);
       const keyWords = keyWordsOf(batch);
-      const answer = stored.read<BatchGetAnswer>(body, 'Responses', (at) => {
-        const place = stored.placeOf(at, batch, keyWords);
+      const answer = stored.read<BatchGetAnswer>(body, 'Responses', () => {
+        const place = stored.placeOf(batch, keyWords);
         isAnswered[place] = 1;
-        if (!stored.isSame(at, batch[place]!)) differing.set(place, stored.text(at));
+        if (!stored.isSame(batch[place]!)) differing.set(place, stored.text());
       });
       const unprocessed = stored.placesOf(Object.values(answer.UnprocessedKeys ?? {})[0]?.Keys ?? [], batch);
       for (const place of unprocessed) isAnswered[place] = 1;

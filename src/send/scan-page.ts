@@ -51,9 +51,9 @@ export function readPage(body: Buffer, { key }: Target, { scope }: PageRequest):
   const digests: number[] = [];
   const inScope: number[] = [];
   const keys = new ByteWriter();
-  const rest = stored.read<{ LastEvaluatedKey?: unknown; ConsumedCapacity?: ConsumedCapacity }>(body, 'Items', (at) => {
+  const rest = stored.read<{ LastEvaluatedKey?: unknown; ConsumedCapacity?: ConsumedCapacity }>(body, 'Items', () => {
     const { bytes } = items.values.out;
-    for (let word = 0; word < DIGEST_WORDS; word++) digests.push(items.index[at + KEY + word]!);
+    for (let word = 0; word < DIGEST_WORDS; word++) digests.push(items.index[KEY + word]!);
     const isWithin = conditions?.every(({ attribute: { start, end }, openings }) =>
       openings.some((opening) => start + opening.length < end && opening.every((byte, i) => bytes[start + i] === byte)),
     );

@@ -1,41 +1,41 @@
 // Items that the service sends back go through the item writer too, which gives them the digests of the rows they match.
 import type { KeyAttribute } from '../dynamodb/table.js';
 import { sameDigest } from '../item/digest.js';
-import { fingerprintInto } from '../item/fingerprint.js';
-import { ItemWriter } from '../item/item-writer.js';
+import { fingerprint } from '../item/fingerprint.js';
+import type { ItemWriter } from '../item/item-writer.js';
 import { JsonCursor } from '../item/json-cursor.js';
-import { writeTypedItem } from '../item/json-values.js';
 import { END, FINGERPRINT, KEY, START } from '../item/row-index.js';
+import { TypedItems } from '../shape/typed-items.js';
 import type { RowRef } from './batches.js';
 
 /** A word of each row's key, which is quicker to search than the rows. */
 export const keyWordsOf = (batch: RowRef[]): number[] => batch.map(({ chunk, at }) => chunk.index[at + KEY]!);
 
 export class StoredItems {
-  #items: ItemWriter;
+  #typed: TypedItems;
   readonly #json = new JsonCursor();
 
   constructor(private readonly key: KeyAttribute[]) {
-    this.#items = this.#newWriter();
+    this.#typed = this.#newWriter();
   }
 
-  #newWriter(): ItemWriter {
-    return new ItemWriter({ key: this.key, indexes: [] }, Number.POSITIVE_INFINITY);
+  #newWriter(): TypedItems {
+    return new TypedItems({ key: this.key, indexes: [] }, Number.POSITIVE_INFINITY);
   }
 
   get items(): ItemWriter {
-    return this.#items;
+    return this.#typed.items;
   }
 
   /**
-   * Parses an answer. The items in the array under `name` (directly, or below a table's name) go to `visit`, each by
-   * its place in `items.index`; the rest is returned.
+   * Parses an answer. The items in the array under `name` (directly, or below a table's name) are each in hand
+   * during a call of `visit`; the rest is returned.
    */
-  read<Rest>(body: Buffer, name: string, visit: (at: number) => void): Rest {
+  read<Rest>(body: Buffer, name: string, visit: () => void): Rest {
     const json = this.#json.reset(body, 0, body.length);
     const rest: Record<string, unknown> = {};
     let found = false;
-    if (this.#items.isCrowded) this.#items = this.#newWriter();
+    if (this.items.isCrowded) this.#typed = this.#newWriter();
     for (let more = json.enterObject(); more; more = json.moreEntries()) {
       const entry = json.name().toString();
       if (entry === name) this.#visitAll(visit);
@@ -46,9 +46,8 @@ export class StoredItems {
     return rest as Rest;
   }
 
-  #visitAll(visit: (at: number) => void): void {
+  #visitAll(visit: () => void): void {
     const json = this.#json;
-    const items = this.#items;
     if (json.peek() === 'object') {
       for (let more = json.enterObject(); more; more = json.moreEntries()) {
         json.name();
@@ -57,25 +56,24 @@ export class StoredItems {
       return;
     }
     for (let more = json.enterArray(); more; more = json.moreElements()) {
-      items.clear();
-      const at = writeTypedItem(items, json);
-      fingerprintInto(items.index, at + FINGERPRINT, items.values.out, items.index[at + START]!);
-      visit(at);
+      this.#typed.read(json);
+      fingerprint(this.items, 0);
+      visit();
     }
   }
 
-  text(at: number): string {
-    const { index, values } = this.#items;
-    return values.out.bytes.toString('utf8', index[at + START], index[at + END]);
+  text(): string {
+    const { index, values } = this.items;
+    return values.out.bytes.toString('utf8', index[START], index[END]);
   }
 
-  /** The place in the batch of the row with that item's key. */
-  placeOf(at: number, batch: RowRef[], keyWords = keyWordsOf(batch)): number {
-    const { index } = this.#items;
-    const word = index[at + KEY]!;
+  /** The place in the batch of the row with the key of the item in hand. */
+  placeOf(batch: RowRef[], keyWords = keyWordsOf(batch)): number {
+    const { index } = this.items;
+    const word = index[KEY]!;
     for (let place = keyWords.indexOf(word); place >= 0; place = keyWords.indexOf(word, place + 1)) {
       const row = batch[place]!;
-      if (sameDigest(row.chunk.index, row.at + KEY, index, at + KEY)) return place;
+      if (sameDigest(row.chunk.index, row.at + KEY, index, KEY)) return place;
     }
     throw new Error('an answer names an item that was not asked for');
   }
@@ -83,13 +81,11 @@ export class StoredItems {
   /** Unprocessed items come back in any order and spelling, so they are matched by what their keys mean. */
   placesOf(itemsOrKeys: unknown[], batch: RowRef[]): number[] {
     const places: number[] = [];
-    this.read(Buffer.from(JSON.stringify({ items: itemsOrKeys })), 'items', (at) =>
-      places.push(this.placeOf(at, batch)),
-    );
+    this.read(Buffer.from(JSON.stringify({ items: itemsOrKeys })), 'items', () => places.push(this.placeOf(batch)));
     return places;
   }
 
-  isSame(at: number, { chunk, at: rowAt }: RowRef): boolean {
-    return sameDigest(chunk.index, rowAt + FINGERPRINT, this.#items.index, at + FINGERPRINT);
+  isSame({ chunk, at }: RowRef): boolean {
+    return sameDigest(chunk.index, at + FINGERPRINT, this.items.index, FINGERPRINT);
   }
 }

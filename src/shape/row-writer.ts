@@ -1,7 +1,6 @@
-import type { Schema } from '../dynamodb/table.js';
 import type { Attribute } from '../item/attribute.js';
-import { CLOSE_BRACE, COMMA, Literal, type Span } from '../item/bytes.js';
-import { ItemWriter, MAX_REMEMBERED_NAMES } from '../item/item-writer.js';
+import type { Span } from '../item/bytes.js';
+import { type ItemWriter, MAX_REMEMBERED_NAMES } from '../item/item-writer.js';
 import type { JsonCursor } from '../item/json-cursor.js';
 import {
   isScalar,
@@ -13,43 +12,19 @@ import {
   writeScalar,
 } from '../item/json-values.js';
 import { RowError } from '../item/row-error.js';
-import { checkName, type ValueType } from '../item/value-writer.js';
+import type { ValueType } from '../item/value-writer.js';
 import { quoted } from '../text.js';
 import { writeCell } from './cells.js';
+import { Column } from './column.js';
 import { type ColumnProfile, emptyProfile, observe, observeTyped } from './column-profile.js';
 import { type NumberStyle, PLAIN_NUMBERS, withoutSeparators } from './number-style.js';
-import { type ColumnType, interned, type Shaping, targetOf } from './shaping.js';
+import { type ColumnType, type Shaping, targetOf } from './shaping.js';
 import { Capture, TemplateWriter } from './template-writer.js';
-
-export type PlainType = 'S' | 'N' | 'BOOL';
 
 const COMPARABLE: ValueType[] = ['N', 'S', 'B'];
 
-/** A top-level field of the input, and what becomes of it. */
-export class Column {
-  /** Its name as JSON usually has it, with the colon. */
-  readonly label: Literal;
-  /** The type that it must be stored as: a key's, or else the one that the user declared. */
-  readonly type: ColumnType | undefined;
-  /** The column that came next in the last row; JSON rows mostly repeat their order. */
-  follower: Column | undefined;
-
-  constructor(
-    readonly name: string,
-    /** Absent when the column is dropped. */
-    readonly attribute: Attribute | undefined,
-    readonly declared: ColumnType | undefined,
-    readonly capture: Capture | undefined,
-  ) {
-    this.label = new Literal(`${JSON.stringify(name)}:`);
-    this.type = interned(attribute?.keyType ?? declared);
-    if (attribute) checkName(attribute.nameSize);
-  }
-}
-
 /** Applies types, renames, drops and templates to the fields that a reader finds, and feeds the item writer. */
 export class RowWriter {
-  readonly items: ItemWriter;
   /** When set, gathers the name of every column met, and what its untyped text looks like. */
   profiles: Map<string, ColumnProfile> | undefined;
 
@@ -61,12 +36,11 @@ export class RowWriter {
   #subject: { name: string } | undefined;
 
   constructor(
-    schema: Schema,
+    readonly items: ItemWriter,
     private readonly shaping: Shaping,
     private readonly keysOnly = false,
     private readonly version?: string,
   ) {
-    this.items = new ItemWriter(schema);
     this.#version = this.#attribute(version);
     const captureOf = (column: string) =>
       this.#captureOf(column) ?? this.#captures[this.#captures.push(new Capture(column)) - 1]!;
@@ -108,31 +82,6 @@ export class RowWriter {
 
   #profileOf({ name }: Column, profiles: Map<string, ColumnProfile>): ColumnProfile {
     return profiles.get(name) ?? profiles.set(name, emptyProfile()).get(name)!;
-  }
-
-  /**
-   * Tries the item writer's one-pass paths on a value that starts at `start` and is to be stored as `type`.
-   * Returns where it ends, or -1 if it is for `cell` or `json`.
-   */
-  plain(
-    { attribute, capture }: Column,
-    type: PlainType,
-    source: Span,
-    start: number,
-    terminator: number,
-    isJson: boolean,
-  ): number {
-    if (!attribute || this.profiles) return -1;
-    const { items } = this;
-    const other = isJson && terminator === COMMA ? CLOSE_BRACE : terminator;
-    const end =
-      type === 'S'
-        ? items.plainText(attribute, source, start, terminator, isJson && !capture)
-        : type === 'N'
-          ? items.plainNumber(attribute, source, start, terminator, other)
-          : items.plainBoolean(attribute, source, start, terminator, other);
-    if (capture && end >= 0) capture.keepScalar(type, source.bytes, start, end);
-    return end;
   }
 
   /** Text with no type of its own, which is never empty. */

@@ -1,6 +1,7 @@
 import type { Attribute } from '../item/attribute.js';
-import { ByteWriter, Literal, type Span } from '../item/bytes.js';
+import { ByteWriter, type Span } from '../item/bytes.js';
 import { isScalar } from '../item/json-values.js';
+import { Literal } from '../item/literal.js';
 import { RowError } from '../item/row-error.js';
 import { quoted } from '../text.js';
 import { type ColumnType, interned } from './shaping.js';

@@ -1,14 +1,16 @@
 import { BACKSLASH, bytesBefore, fourOf, matchesOf, QUOTE, SPACE, Span } from '../../item/bytes.js';
 import { RowError } from '../../item/row-error.js';
-import type { Column, PlainType, RowWriter } from '../../shape/row-writer.js';
+import type { Column } from '../../shape/column.js';
+import type { RowWriter } from '../../shape/row-writer.js';
 import { type ColumnType, interned } from '../../shape/shaping.js';
+import { allowsShortcut, Junction, Shortcut, ShortcutWalker } from '../../shape/shortcuts.js';
 import { plural, quoted } from '../../text.js';
 import type { CsvLayout } from '../layout.js';
 import type { RecordReader } from '../record-reader.js';
 import { isDumpDelimiter, looksEscaped, NULL_ESCAPE, unescapeCell } from './escapes.js';
 import { parseRecord } from './parse.js';
+import { spellingsOf } from './spellings.js';
 
-const PLAIN_TYPES: PlainType[] = ['S', 'N', 'BOOL'];
 const NULL_CELL = Buffer.from(NULL_ESCAPE);
 
 interface Field {
@@ -16,8 +18,6 @@ interface Field {
   type: ColumnType | undefined;
   /** It has no name, and the user has not said what to do with it. */
   mustBeEmpty: boolean;
-  /** Set if a cell can be taken at face value, with no null token or other decimal mark to look out for. */
-  plainType: PlainType | undefined;
 }
 
 /** The place of the first `byte` from `start`, or `end`. Looks at four bytes a step. */
@@ -34,45 +34,61 @@ function find({ bytes, view }: Span, byte: number, start: number, end: number): 
 
 /** Reads well-formed records straight from their bytes. */
 export class CsvReader implements RecordReader {
-  readonly #text: Span;
   readonly #fields: Field[];
+  /** Before each field, and after the last. */
+  readonly #junctions: Junction[];
+  readonly #walker: ShortcutWalker;
   readonly #fewestFields: number;
   readonly #nulls: Buffer[];
   /** The header as it comes again in files that were joined, with and without a byte-order mark. */
   readonly #headers: Buffer[];
-  readonly #unescapes: boolean;
-  readonly #doubtsBackslashes: boolean;
+  #text = Span.of('');
+  #unescapes = false;
+  #doubtsBackslashes = false;
   /** Whether the field that `#fieldEnd` found last needs unescaping. */
   #isEscaped = false;
 
   constructor(
     private readonly layout: CsvLayout,
     private readonly rows: RowWriter,
-    bytes: Buffer,
   ) {
-    this.#text = new Span(bytes);
-    this.#fields = layout.columns.map(({ name, type, key, unnamed }) => {
+    const { columns, delimiter, nulls, escapes } = layout;
+    this.#fields = columns.map(({ name, type, key, unnamed }) => {
       const column = key === undefined ? rows.column(name) : rows.columnAs(name, key);
       const mustBeEmpty = unnamed === true && column.attribute?.name === name;
-      const stored = column.type ?? interned(type);
-      const isLiteral = !mustBeEmpty && layout.nulls.length === 0 && (stored !== 'N' || layout.numbers.dotIsDecimal);
-      const plainType = isLiteral ? PLAIN_TYPES.find((each) => each === (stored ?? 'S')) : undefined;
-      return { column, type: stored, mustBeEmpty, plainType };
+      return { column, type: column.type ?? interned(type), mustBeEmpty };
     });
-    this.#fewestFields = layout.columns.findLastIndex(({ unnamed }) => !unnamed) + 1;
+    this.#junctions = Array.from({ length: columns.length + 1 }, (_, place) => new Junction(place));
+    // Profiles need to see every value.
+    if (!rows.profiles) for (const place of columns.keys()) this.#addShortcuts(place);
+    this.#walker = new ShortcutWalker(rows.items, delimiter, delimiter, false);
+    this.#fewestFields = columns.findLastIndex(({ unnamed }) => !unnamed) + 1;
+    this.#nulls = [...nulls.map((token) => Buffer.from(token)), ...(escapes === 'backslash' ? [NULL_CELL] : [])];
+    const header = layout.header || columns.map(({ name }) => name).join(String.fromCharCode(delimiter));
+    this.#headers = columns.length > 1 ? [Buffer.from(header), Buffer.from(`\ufeff${header}`)] : [];
+  }
+
+  #addShortcuts(place: number): void {
+    const { column, type = 'S', mustBeEmpty } = this.#fields[place]!;
+    for (const spelling of spellingsOf(this.layout, type, place === 0)) {
+      if (spelling.type && (mustBeEmpty || !allowsShortcut(column, spelling, type))) continue;
+      this.#junctions[place]!.add(new Shortcut(column, spelling, this.#junctions[place + 1]!, false));
+    }
+  }
+
+  open(bytes: Buffer): void {
     const hasBackslash = bytes.includes(BACKSLASH);
-    this.#unescapes = hasBackslash && layout.escapes === 'backslash';
-    this.#doubtsBackslashes = hasBackslash && layout.escapes === 'unsettled';
-    this.#nulls = [...layout.nulls.map((token) => Buffer.from(token)), ...(this.#unescapes ? [NULL_CELL] : [])];
-    const header = layout.header || layout.columns.map(({ name }) => name).join(String.fromCharCode(layout.delimiter));
-    this.#headers = layout.columns.length > 1 ? [Buffer.from(header), Buffer.from(`\ufeff${header}`)] : [];
+    this.#text = new Span(bytes);
+    this.#unescapes = hasBackslash && this.layout.escapes === 'backslash';
+    this.#doubtsBackslashes = hasBackslash && this.layout.escapes === 'unsettled';
   }
 
   read(start: number, end: number): boolean {
     const text = this.#text;
+    const headers = this.#headers;
     text.start = start;
     text.end = end;
-    for (const header of this.#headers) if (text.equals(header)) return false;
+    for (let i = 0; i < headers.length; i++) if (text.equals(headers[i]!)) return false;
     try {
       this.#readFields(start, end);
       return true;
@@ -82,32 +98,32 @@ export class CsvReader implements RecordReader {
   }
 
   #readFields(start: number, end: number): void {
+    const walker = this.#walker;
+    let count = 0;
+    for (let at = start; count === 0 || at < end; ) {
+      count = walker.walk(this.#junctions[count]!, this.#text, at, end).place;
+      at = walker.at;
+      if (count === 0 || at < end) at = this.#readField(count++, at, end);
+    }
+    if (count < this.#fewestFields) throw this.#ragged(count);
+  }
+
+  /** `from` is the separator before it, or the start of the record. Returns where the field ends. */
+  #readField(place: number, from: number, end: number): number {
     const text = this.#text;
     const { bytes } = text;
     const { delimiter, quoting, spaced } = this.layout;
-    let count = 0;
-    for (let at = start; at <= end; ) {
-      if (spaced && count > 0 && at < end && bytes[at] === SPACE) at++;
-      const isQuoted = quoting && at < end && bytes[at] === QUOTE;
-      const field = this.#fields[count++];
-      if (field === undefined) throw this.#ragged('more');
-      const first = isQuoted ? at + 1 : at;
-      const terminator = isQuoted ? QUOTE : delimiter;
-      text.end = end;
-      const plainEnd = field.plainType
-        ? this.rows.plain(field.column, field.plainType, text, first, terminator, false)
-        : -1;
-      const last = plainEnd < 0 ? this.#fieldEnd(terminator, first, end) : plainEnd;
-      at = isQuoted ? last + 1 : last;
-      if (isQuoted && (at > end || (at < end && bytes[at] !== delimiter))) throw badQuotes(at > end);
-      if (plainEnd < 0 && last > first) {
-        text.start = first;
-        text.end = last;
-        this.#cell(field, isQuoted);
-      }
-      at++;
-    }
-    if (count < this.#fewestFields) throw this.#ragged(count);
+    const field = this.#fields[place];
+    if (field === undefined) throw this.#ragged('more');
+    let at = place > 0 ? from + 1 : from;
+    if (spaced && place > 0 && at < end && bytes[at] === SPACE) at++;
+    const isQuoted = quoting && at < end && bytes[at] === QUOTE;
+    text.start = isQuoted ? at + 1 : at;
+    text.end = this.#fieldEnd(isQuoted ? QUOTE : delimiter, text.start, end);
+    at = isQuoted ? text.end + 1 : text.end;
+    if (isQuoted && (at > end || (at < end && bytes[at] !== delimiter))) throw badQuotes(at > end);
+    if (text.length > 0) this.#cell(field, isQuoted);
+    return at;
   }
 
   #fieldEnd(terminator: number, start: number, end: number): number {

@@ -1,9 +1,9 @@
 import type { Schema } from '../dynamodb/table.js';
-import { ItemWriter, writeUnits } from './item-writer.js';
-import { JsonCursor } from './json-cursor.js';
-import { writeTypedItem } from './json-values.js';
-import { RowError } from './row-error.js';
-import { PARTITION, SIZE } from './row-index.js';
+import { writeUnits } from '../item/item-writer.js';
+import { JsonCursor } from '../item/json-cursor.js';
+import { RowError } from '../item/row-error.js';
+import { PARTITION, SIZE } from '../item/row-index.js';
+import { TypedItems } from './typed-items.js';
 
 export interface Measure {
   size: number;
@@ -16,21 +16,20 @@ export interface Measure {
 
 /** Sizes items that are already in wire format, by the item writer's rules. */
 export class ItemMeter {
-  readonly #items: ItemWriter;
+  readonly #typed: TypedItems;
   readonly #json = new JsonCursor();
 
   constructor(schema: Schema) {
-    this.#items = new ItemWriter(schema);
+    this.#typed = new TypedItems(schema);
   }
 
   /** Undefined for an item that the table would refuse. */
   measure(item: Record<string, unknown>): Measure | undefined {
-    const items = this.#items;
+    const { items } = this.#typed;
     const text = Buffer.from(JSON.stringify(item));
     const json = this.#json.reset(text, 0, text.length);
-    items.clear();
     try {
-      writeTypedItem(items, json);
+      this.#typed.read(json);
     } catch (error) {
       if (error instanceof RowError) return undefined;
       throw error;
