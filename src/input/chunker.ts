@@ -13,7 +13,7 @@ export interface Piece {
 }
 
 /** A piece is one task, so it should hold enough records to be worth the messages, and little enough to stay in cache. */
-const TARGET = { records: 1000, leastBytes: 1 << 18, mostBytes: 1 << 20 };
+const TARGET = { records: 1000, leastBytes: 1 << 19, mostBytes: 1 << 20 };
 
 export const recordCount = ({ records }: Piece): number => records.length / RECORD_WORDS;
 

@@ -86,9 +86,9 @@ async function open(run: Run, needs: Needs, sends: boolean): Promise<Job> {
   // A transform can make any amount of work of a small file.
   const pool = new WorkerPool(
     settings.workers ?? defaultWorkers(needs.isLarge || settings.transform ? Number.POSITIVE_INFINITY : inputBytes),
+    sends,
   );
   run.defer(() => pool.close());
-  if (sends) pool.prepareToSend();
   const target = sends || !spec ? await (await import('./target.js')).Target.open(run) : undefined;
   const table = spec ? plannedTable(settings.table ?? 'TABLE', spec) : await orAbort(target!.describe(), signal);
 

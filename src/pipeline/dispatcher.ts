@@ -31,7 +31,7 @@ export interface Sending {
 
 const WINDOW_BYTES = 64 << 20;
 /** Batches that are ready together share a task, which saves messages; a hung one delays its siblings' results. */
-const REQUESTS_PER_TASK = { batched: 32, single: 128 };
+const REQUESTS_PER_TASK = { batched: 64, single: 128 };
 const HOLDS = { 'hot keys': 'hot keys', 'in flight': 'latency', rows: 'input' };
 
 /** Joins the scheduler to the clock, the workers and the ledger for one pass. */

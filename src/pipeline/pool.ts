@@ -1,7 +1,10 @@
 import { availableParallelism } from 'node:os';
+import type { EventLoopUtilization } from 'node:perf_hooks';
+import type { Worker } from 'node:worker_threads';
 import { Piscina } from 'piscina';
 import type * as tasks from '../../workers/tasks.js';
 import { DdbloadError, type ErrorCode, messageOf } from '../errors.js';
+import { type Role, Roles } from './roles.js';
 
 type Tasks = typeof tasks;
 type TaskName = keyof Tasks;
@@ -14,6 +17,15 @@ const MAX_DEFAULT_WORKERS = 6;
 const SMALL_INPUT_BYTES = 2 << 20;
 /** A crash takes the worker's other tasks with it, so an innocent task may fail more than once. */
 const ATTEMPTS = 5;
+const LOOK_EVERY_MS = 200;
+
+const ROLES: Record<TaskName, Role> = {
+  encode: 'encoding',
+  decodeParquet: 'encoding',
+  prepareToSend: 'network',
+  send: 'network',
+  scan: 'network',
+};
 
 export function defaultWorkers(inputBytes: number): number {
   return inputBytes < SMALL_INPUT_BYTES ? 1 : Math.min(availableParallelism(), MAX_DEFAULT_WORKERS);
@@ -21,9 +33,15 @@ export function defaultWorkers(inputBytes: number): number {
 
 export class WorkerPool {
   readonly #piscina: Piscina;
+  readonly #watch: NodeJS.Timeout;
+  readonly #lastUtilization = new WeakMap<Worker, EventLoopUtilization>();
   #isClosed = false;
 
-  constructor(readonly size: number) {
+  constructor(
+    readonly size: number,
+    sends: boolean,
+  ) {
+    const roles = new Roles(sends);
     this.#piscina = new Piscina({
       filename: new URL('../../workers/tasks.js', import.meta.url).href,
       minThreads: size,
@@ -33,6 +51,8 @@ export class WorkerPool {
       // The default blocks an idle worker's event loop, and its sockets with it.
       atomics: 'disabled',
       recordTiming: false,
+      loadBalancer: ({ name }, workers) =>
+        roles.takers(ROLES[name as TaskName], workers).toSorted((a, b) => a.currentUsage - b.currentUsage)[0] ?? null,
       // Little survives a request, and by default this space would grow to 48 MB in each worker over a long run.
       resourceLimits: { maxYoungGenerationSizeMb: 12 },
       // The host's flags, such as --input-type, need not suit a worker.
@@ -40,6 +60,19 @@ export class WorkerPool {
     });
     // A worker that dies while idle is replaced. Unheard, the event would end the process with capacity still raised.
     this.#piscina.on('error', () => {});
+    this.#watch = setInterval(() => roles.look(this.#utilizations()), LOOK_EVERY_MS).unref();
+    // A head start, while the main thread loads the SDK. A failure shows again in the first real task.
+    for (let i = 0; sends && i < size / 2; i++) this.run('prepareToSend', null).catch(() => {});
+  }
+
+  /** Each worker's share of time spent busy since the last call. */
+  #utilizations(): number[] {
+    return this.#piscina.threads.map((thread) => {
+      const now = thread.performance.eventLoopUtilization();
+      const { utilization } = thread.performance.eventLoopUtilization(now, this.#lastUtilization.get(thread) ?? now);
+      this.#lastUtilization.set(thread, now);
+      return utilization || 0;
+    });
   }
 
   run<Name extends TaskName>(name: Name, argument: Argument<Name>): Promise<Returned<Name>> {
@@ -68,13 +101,9 @@ export class WorkerPool {
     }
   }
 
-  /** Gives each worker a head start. A failure shows again in its first real task. */
-  prepareToSend(): void {
-    for (let i = 0; i < this.size; i++) this.run('prepareToSend', null).catch(() => {});
-  }
-
   close(): Promise<void> {
     this.#isClosed = true;
+    clearInterval(this.#watch);
     return this.#piscina.destroy();
   }
 }

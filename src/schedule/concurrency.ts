@@ -3,7 +3,7 @@ const BEFORE_FIRST_REPLY = 4;
 const UNQUEUED = { times: 1.75, plusMs: 1 };
 const QUEUED = { times: 3, plusMs: 5 };
 /** Once the limit is reached, this much of it must come free, so that requests leave in groups that share a task. */
-const REFILL = { share: 0.25, most: 64 };
+const REFILL = { share: 0.5, most: 64 };
 /** Failures in a row that mean an outage rather than bad luck. */
 const OUTAGE_FAILURES = 8;
 const PROBES = 2;
