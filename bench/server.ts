@@ -5,12 +5,14 @@ import { createServer as createTlsServer } from 'node:tls';
 
 export type Answer = (operation: string, body: Buffer) => Buffer;
 
-export function response(json: unknown, status = 200): Buffer {
-  const body = typeof json === 'string' ? json : JSON.stringify(json);
-  return Buffer.from(
-    `HTTP/1.1 ${status} OK\r\ncontent-type: application/x-amz-json-1.0\r\ncontent-length: ${Buffer.byteLength(body)}\r\n\r\n${body}`,
-  );
+export function responseOf(body: Buffer[], status = 200): Buffer {
+  const length = body.reduce((sum, part) => sum + part.length, 0);
+  const head = `HTTP/1.1 ${status} OK\r\ncontent-type: application/x-amz-json-1.0\r\ncontent-length: ${length}\r\n\r\n`;
+  return Buffer.concat([Buffer.from(head), ...body]);
 }
+
+export const response = (json: object, status?: number): Buffer =>
+  responseOf([Buffer.from(JSON.stringify(json))], status);
 
 export interface ServerOptions {
   latencyMs?: number;

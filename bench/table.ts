@@ -5,7 +5,7 @@ import { parseTableSpec, type TableSpecOptions } from '../src/dynamodb/table-spe
 import { CapacityModel } from '../src/local/capacity-model.js';
 import { ItemMeter } from '../src/shape/measure.js';
 import { type Shape, toItem } from './rows.js';
-import { type Answer, response } from './server.js';
+import { type Answer, response, responseOf } from './server.js';
 
 export interface TableOptions extends TableSpecOptions {
   /** With `wcu`, the table enforces its capacity, over this many partitions. */
@@ -30,7 +30,9 @@ export class BenchTable {
   readonly #units: number[];
   readonly #description: TableDescription;
   readonly #limits: { model: CapacityModel; meter: ItemMeter } | undefined;
-  readonly #stored: string[];
+  readonly #stored: Buffer;
+  /** Where each stored item starts, with a comma after it; then the end. */
+  readonly #offsets = [0];
   /** The answers to 0 to 25 one-unit puts. */
   readonly #accepted: Buffer[];
 
@@ -56,7 +58,11 @@ export class BenchTable {
     this.#limits = options.wcu
       ? { model: new CapacityModel({ budgets, burstSeconds: 1, partitions }), meter: new ItemMeter(table) }
       : undefined;
-    this.#stored = Array.from({ length: holds?.rows ?? 0 }, (_, i) => JSON.stringify(toItem(holds!.shape(i))));
+    const items = Array.from({ length: holds?.rows ?? 0 }, (_, i) =>
+      Buffer.from(`${JSON.stringify(toItem(holds!.shape(i)))},`),
+    );
+    for (const { length } of items) this.#offsets.push(this.#offsets.at(-1)! + length);
+    this.#stored = Buffer.concat(items);
     this.#accepted = Array.from({ length: 26 }, (_, items) =>
       response({ UnprocessedItems: {}, ConsumedCapacity: [this.#bill(budgets.map(() => items))] }),
     );
@@ -86,7 +92,7 @@ export class BenchTable {
     if (operation === 'BatchGetItem') return this.#get(body);
     if (operation === 'Scan') return this.#scan(body);
     if (operation === 'PutItem' || operation === 'UpdateItem') this.written++;
-    return response('{}');
+    return response({});
   };
 
   #counted(body: Buffer): Buffer {
@@ -123,25 +129,32 @@ export class BenchTable {
     });
   }
 
+  #items(first: number, end: number): Buffer {
+    return this.#stored.subarray(this.#offsets[first], this.#offsets[end]);
+  }
+
   #get(body: Buffer): Buffer {
-    const items = [...body.toString('latin1').matchAll(/-(\d+)"/g)].flatMap(([, i]) => this.#stored[Number(i)] ?? []);
+    const numbers = [...body.toString('latin1').matchAll(/-(\d+)"/g)].map(([, i]) => Number(i));
+    const items = numbers.filter((i) => i + 1 < this.#offsets.length).map((i) => this.#items(i, i + 1));
     this.read += items.length;
-    return response(
-      `{"Responses":{"${NAME}":[${items.join()}]},"UnprocessedKeys":{},"ConsumedCapacity":[{"CapacityUnits":${items.length}}]}`,
-    );
+    const rest = `]},"UnprocessedKeys":{},"ConsumedCapacity":[{"CapacityUnits":${items.length}}]}`;
+    return listResponse(`{"Responses":{"${NAME}":[`, Buffer.concat(items), rest);
   }
 
   #scan(body: Buffer): Buffer {
     const { Segment, TotalSegments, ExclusiveStartKey } = JSON.parse(body.toString());
-    const edge = (segment: number) => Math.floor((this.#stored.length * segment) / TotalSegments);
+    const edge = (segment: number) => Math.floor(((this.#offsets.length - 1) * segment) / TotalSegments);
     const first = ExclusiveStartKey ? Number(ExclusiveStartKey.id.S) : edge(Segment);
     const end = Math.min(first + PAGE_ITEMS, edge(Segment + 1));
-    const items = this.#stored.slice(first, end).join();
+    const items = this.#items(first, end);
     this.read += end - first;
     const more = end < edge(Segment + 1) ? `,"LastEvaluatedKey":{"id":{"S":"${end}"}}` : '';
     // An item's stored size is about 60% of its JSON.
-    return response(
-      `{"Items":[${items}],"ConsumedCapacity":{"CapacityUnits":${Math.ceil((items.length * 0.6) / 4096)}}${more}}`,
-    );
+    const units = Math.ceil((items.length * 0.6) / 4096);
+    return listResponse('{"Items":[', items, `],"ConsumedCapacity":{"CapacityUnits":${units}}${more}}`);
   }
 }
+
+/** `items` each end in a comma. */
+const listResponse = (opening: string, items: Buffer, closing: string) =>
+  responseOf([Buffer.from(opening), items.subarray(0, -1), Buffer.from(closing)]);

@@ -10,8 +10,8 @@ import { fingerprint } from '../item/fingerprint.js';
 import { ItemWriter, NO_SCHEMA } from '../item/item-writer.js';
 import { marshalItem } from '../item/marshal.js';
 import { NOT_UTF8, type RejectCode, RowError } from '../item/row-error.js';
-import { END, KEY, PARTITION, RECORD, START } from '../item/row-index.js';
-import { unmarshalItem } from '../item/unmarshal.js';
+import { KEY, PARTITION, RECORD } from '../item/row-index.js';
+import { unmarshalLast } from '../item/unmarshal.js';
 import type { ColumnProfile } from '../shape/column-profile.js';
 import { RowWriter } from '../shape/row-writer.js';
 import { NO_SHAPING, type Shaping } from '../shape/shaping.js';
@@ -87,7 +87,7 @@ export class Encoder {
     const input = { layout, bytes, records };
     const stretch = this.#draft ? await this.#transformed(input, this.#draft, outcome) : input;
     const inspector = attributeTypes || ttl ? new Inspector(items, attributeTypes, ttl) : undefined;
-    this.#write(stretch, this.#final, outcome, inspector);
+    this.#write(stretch, this.#final, outcome, inspector?.look);
     if (shard) {
       // Every shard meets the same bad rows, so they are dealt out by position.
       const isOurs = ({ record }: Reject) => (firstRecord + record) % shard.count === shard.index;
@@ -98,7 +98,7 @@ export class Encoder {
     return { ...outcome, rows: items.rowCount, findings: inspector?.finish(), index, wire: items.wire };
   }
 
-  #write(stretch: Stretch, readers: Readers, outcome: Outcome, inspector?: Inspector): void {
+  #write(stretch: Stretch, readers: Readers, outcome: Outcome, look?: () => void): void {
     const { layout, bytes, records, origins } = stretch;
     const { rows } = readers;
     const { items } = rows;
@@ -118,7 +118,7 @@ export class Encoder {
         if (at >= 0 && (!shard || (items.index[at + PARTITION]! >>> 0) % shard.count === shard.index)) {
           items.index[at + RECORD] = record;
           if (fingerprints) fingerprint(items, at);
-          inspector?.look();
+          look?.();
           continue;
         }
         if (at >= 0) items.undo();
@@ -136,17 +136,16 @@ export class Encoder {
   async #transformed(input: Stretch, draft: Readers, outcome: Outcome): Promise<Stretch> {
     this.#transform ??= await loadTransform(this.plan.shaping.transform!, this.pass);
     const transform = this.#transform;
-    this.#write(input, draft, outcome);
-    const { index, stride, rowCount, wire } = draft.rows.items;
+    const { items } = draft.rows;
+    const rows: Record<string, unknown>[] = [];
+    this.#write(input, draft, outcome, () => rows.push(unmarshalLast(items)));
     const outputs = this.#outputs.clear();
     const words: number[] = [];
     const origins: number[] = [];
-    for (let at = 0; at < rowCount * stride; at += stride) {
-      const record = index[at + RECORD]!;
+    for (let row = 0; row < rows.length; row++) {
+      const record = items.index[row * items.stride + RECORD]!;
       try {
-        const returned = transform(
-          unmarshalItem(JSON.parse(wire.toString('utf8', index[at + START], index[at + END]))),
-        );
+        const returned = transform(rows[row]!);
         const output = returned instanceof Promise ? await returned : returned;
         for (const item of Array.isArray(output) ? output : output == null ? [] : [output]) {
           const start = outputs.end;
@@ -166,7 +165,7 @@ export class Encoder {
     }
     return {
       layout: MARSHALLED,
-      bytes: outputs.bytes.subarray(0, outputs.end),
+      bytes: outputs.written,
       records: Int32Array.from(words),
       origins,
     };

@@ -60,7 +60,7 @@ export class Inspector {
     this.#ttlAttribute = ttl === undefined ? undefined : items.attribute(ttl);
   }
 
-  look(): void {
+  readonly look = (): void => {
     const { present, presentCount } = this.items;
     for (let i = 0; i < presentCount; i++) {
       const attribute = present[i]!;
@@ -72,7 +72,7 @@ export class Inspector {
       while (TYPES[type] !== attribute.type) type++;
       attribute.typeCounts[type]!++;
     }
-  }
+  };
 
   #lookAtTtl({ type, start, end }: Attribute): void {
     const value = Number(this.items.values.out.bytes.toString('latin1', start + NUMBER_TAG, end - 2));

@@ -1,4 +1,5 @@
 import { DdbloadError } from '../errors.js';
+import { ByteWriter } from '../item/bytes.js';
 import { count } from '../text.js';
 import type { Mark } from './detected.js';
 import { BrokenInput, MAX_RECORD_BYTES, RECORD_WORDS, type Records, type Splitter } from './records.js';
@@ -60,26 +61,24 @@ export async function* cut(
   name: string,
 ): AsyncIterable<Piece> {
   let from = start;
-  let held: Buffer[] = [];
-  let heldBytes = 0;
+  /** The start of a record that has not ended yet. A copy, since the source may use its block again. */
+  const held = new ByteWriter();
   /** A long record is scanned again only when it has doubled, which keeps the work linear. */
   let rescanAt = 0;
   let targetBytes = TARGET.leastBytes;
 
-  function* take(isLast: boolean): Iterable<Piece> {
-    const bytes = held.length === 1 ? held[0]! : Buffer.concat(held, heldBytes);
+  function* take(bytes: Buffer, isLast: boolean): Iterable<Piece> {
     try {
       const found = splitter.split(bytes, isLast);
       if (found.count > 0) yield toPiece(bytes, found, from);
       from = { offset: from.offset + found.consumed, line: from.line + found.lines, record: from.record + found.count };
-      held = found.consumed < bytes.length ? [bytes.subarray(found.consumed)] : [];
-      heldBytes -= found.consumed;
+      held.clear().copy(bytes, found.consumed, bytes.length);
       targetBytes = Math.max(
         TARGET.leastBytes,
         Math.min(TARGET.mostBytes, Math.ceil((found.consumed / (found.count || 1)) * TARGET.records)),
       );
-      rescanAt = heldBytes > TARGET.leastBytes ? Math.min(2 * heldBytes, MAX_RECORD_BYTES + 1) : 0;
-      if (heldBytes > MAX_RECORD_BYTES) {
+      rescanAt = held.length > TARGET.leastBytes ? Math.min(2 * held.length, MAX_RECORD_BYTES + 1) : 0;
+      if (held.length > MAX_RECORD_BYTES) {
         throw new BrokenInput(`${splitter.runaway} (a record may take ${count(MAX_RECORD_BYTES >> 20)} MB)`, 0);
       }
     } catch (error) {
@@ -90,15 +89,11 @@ export async function* cut(
   for await (const block of blocks) {
     for (let at = 0, end = 0; at < block.length; at = end) {
       end = Math.min(at + targetBytes, block.length);
-      // What is held is then the end of this block's last stretch, and need not be copied.
-      const start = at > heldBytes ? at - heldBytes : at;
-      if (start < at) held = [];
-      held.push(block.subarray(start, end));
-      heldBytes += end - at;
-      if (heldBytes >= rescanAt) yield* take(false);
+      const isWithinBlock = at >= held.length && rescanAt === 0;
+      if (!isWithinBlock) held.copy(block, at, end);
+      if (held.length >= rescanAt)
+        yield* take(isWithinBlock ? block.subarray(at - held.length, end) : held.written, false);
     }
-    // The source may use the block again.
-    held = held.map((part) => (part.buffer === block.buffer ? Buffer.from(part) : part));
   }
-  yield* take(true);
+  yield* take(held.written, true);
 }

@@ -1,4 +1,6 @@
 import type { KeyType } from '../dynamodb/table.js';
+import { ByteWriter } from './bytes.js';
+import { digestInto } from './digest.js';
 import { Literal } from './literal.js';
 import type { ValueType } from './value-writer.js';
 
@@ -9,6 +11,8 @@ export const NO_KEY_LIMIT = 1 << 29;
 export class Attribute {
   readonly label: Literal;
   readonly nameSize: number;
+  /** Where a fingerprint of its value starts from. */
+  readonly nameDigest = new Int32Array(4);
   /** Set for a key of the table or of an index. */
   keyType: KeyType | undefined;
   maxKeyBytes = NO_KEY_LIMIT;
@@ -25,6 +29,8 @@ export class Attribute {
 
   constructor(readonly name: string) {
     this.label = new Literal(`${JSON.stringify(name)}:`);
-    this.nameSize = Buffer.byteLength(name);
+    const text = new ByteWriter(0).text(name);
+    this.nameSize = text.length;
+    digestInto(this.nameDigest, 0, text.view, 0, text.end);
   }
 }

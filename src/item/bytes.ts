@@ -80,11 +80,14 @@ const viewOf = (bytes: Buffer) => new DataView(bytes.buffer, bytes.byteOffset);
 /** A stretch of bytes. Readers move one Span along their input, so a value costs no allocation. */
 export class Span {
   view: DataView;
+  /** The view's length, which takes a call to ask for. */
+  reach: number;
   start = 0;
   end: number;
 
   constructor(public bytes: Buffer) {
     this.view = viewOf(bytes);
+    this.reach = this.view.byteLength;
     this.end = bytes.length;
   }
 
@@ -130,7 +133,7 @@ export class ByteWriter extends Span {
   }
 
   reserve(count: number): void {
-    if (this.end + count + SLACK > this.bytes.length) this.#grow(count);
+    if (this.end + count + SLACK > this.reach) this.#grow(count);
   }
 
   #grow(count: number): void {
@@ -138,6 +141,7 @@ export class ByteWriter extends Span {
     this.bytes.copy(larger, 0, 0, this.end);
     this.bytes = larger;
     this.view = viewOf(larger);
+    this.reach = larger.length;
   }
 
   byte(value: number): void {
@@ -160,12 +164,12 @@ export class ByteWriter extends Span {
 
   /**
    * Writes `opening`, then copies from `start` up to the first byte that JSON would escape, or `end`. Returns that place.
-   * It works in whole words, so the last three bytes of the source are left for the caller.
+   * It works in whole words, so the last three bytes within the source's reach are left for the caller.
    */
-  copyUnescaped(opening: Literal, { bytes, view }: Span, start: number, end: number): number {
+  copyUnescaped(opening: Literal, { view, reach }: Span, start: number, end: number): number {
     this.reserve(opening.length + end - start);
     const shift = opening.writeAt(this.view, this.end) - start;
-    const at = Math.min(end, copyWords(view, start, Math.min(end, bytes.length - 3), this.view, shift, 0));
+    const at = Math.min(end, copyWords(view, start, Math.min(end, reach - 3), this.view, shift, 0));
     this.end = at + shift;
     return at;
   }

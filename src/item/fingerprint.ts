@@ -55,10 +55,11 @@ function map(wire: Span, opening: number, level: number): number {
 export function fingerprint({ index, present, presentCount, values: { out } }: ItemWriter, at: number): void {
   clearDigest(index, at + FINGERPRINT);
   for (let i = 0; i < presentCount; i++) {
-    const { label, type, start, end } = present[i]!;
-    clearDigest(digests, 0);
-    if (type === 'M' || type === 'L') value(out, start - label.length, start, 0);
-    else digestInto(digests, 0, out.view, start - label.length, end);
+    const { nameDigest, type, start, end } = present[i]!;
+    for (let word = 0; word < 4; word++) digests[word] = nameDigest[word]!;
+    if (type === 'M' || type === 'L') value(out, start, start, 0);
+    // Two bytes at each end tell nothing that the rest does not, and would often take a further round.
+    else digestInto(digests, 0, out.view, start + 2, end - 2);
     for (let word = 0; word < 4; word++) index[at + FINGERPRINT + word]! += digests[word]!;
   }
 }

@@ -117,10 +117,8 @@ export class JsonCursor {
   }
 
   isAt(text: Literal, at: number): boolean {
-    const { view } = this.text;
-    return (
-      at + text.length <= this.end && at + text.length + Literal.OVERREAD <= view.byteLength && text.isAt(view, at)
-    );
+    const { view, reach } = this.text;
+    return at + text.length <= this.end && at + text.length + Literal.OVERREAD <= reach && text.isAt(view, at);
   }
 
   /** Whether `text` comes next, exactly as it is spelled. It may be missed at the very end of the bytes. */

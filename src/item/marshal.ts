@@ -19,6 +19,9 @@ const [STRING, NUMBER, LIST, MAP] = ['{"S":', '{"N":', '{"L":[', '{"M":'].map((t
 ];
 const [TRUE, FALSE] = [new Literal('{"BOOL":true}'), new Literal('{"BOOL":false}')];
 
+/** Users' strings come in so many inner forms that looking this up on each would cost more than the call. */
+const { charCodeAt } = String.prototype;
+
 const labels = new Map<string, Literal>();
 
 function labelOf(name: string): Literal {
@@ -36,14 +39,16 @@ const unstorable = (value: unknown) =>
     `a value of type ${typeof value === 'object' ? value?.constructor?.name : typeof value} cannot be stored`,
   );
 
-/** False, having written nothing, for text that needs escapes or surrogates. */
+/** False, having written nothing, for text that is long, or needs escapes or surrogates. */
 function writesShortText(out: ByteWriter, text: string): boolean {
-  out.reserve(3 * text.length + 2);
+  const { length } = text;
+  if (length > SHORT_TEXT) return false;
+  out.reserve(3 * length + 2);
   const { bytes } = out;
   let end = out.end;
   bytes[end++] = QUOTE;
-  for (let i = 0; i < text.length; i++) {
-    const unit = text.charCodeAt(i);
+  for (let i = 0; i < length; i++) {
+    const unit = charCodeAt.call(text, i);
     if (unit < SPACE || unit === QUOTE || unit === BACKSLASH || unit >= 0xd800) return false;
     if (unit < 0x80) bytes[end++] = unit;
     else {
@@ -59,7 +64,7 @@ function writesShortText(out: ByteWriter, text: string): boolean {
 
 function writeText(out: ByteWriter, tag: Literal, text: string): void {
   out.literal(tag);
-  if (text.length > SHORT_TEXT || !writesShortText(out, text)) out.text(JSON.stringify(text));
+  if (!writesShortText(out, text)) out.text(JSON.stringify(text));
   out.byte(CLOSE_BRACE);
 }
 

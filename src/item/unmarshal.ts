@@ -1,5 +1,8 @@
 // DynamoDB JSON to JavaScript values, for transforms.
+
+import type { Attribute } from './attribute.js';
 import { ExactNumber } from './exact-number.js';
+import type { ItemWriter } from './item-writer.js';
 import { canonicalNumber } from './number.js';
 
 /** An item as JSON.parse gives it from the wire. */
@@ -47,5 +50,30 @@ function unmarshalValue(value: WireValue): unknown {
 export function unmarshalItem(item: WireItem): Record<string, unknown> {
   const plain: Record<string, unknown> = item;
   for (const name in item) plain[name] = unmarshalValue(item[name]!);
+  return plain;
+}
+
+/** The length of `{"S":"` and of `"}`. */
+const OPENING = 6;
+const CLOSING = 2;
+
+function unmarshalWritten(wire: Buffer, { type, start, end, size, nameSize }: Attribute): unknown {
+  if (type === 'N') return toNumber(wire.toString('latin1', start + OPENING, end - CLOSING));
+  if (type === 'BOOL') return end - start === '{"BOOL":true}'.length;
+  const hasNoEscapes = type === 'S' && end - start - OPENING - CLOSING === size - nameSize;
+  return hasNoEscapes
+    ? wire.toString('utf8', start + OPENING, end - CLOSING)
+    : unmarshalValue(JSON.parse(wire.toString('utf8', start, end)));
+}
+
+/** The item that was ended last, as a plain object. Parsing all of its text would take several times as long. */
+export function unmarshalLast({ present, presentCount, values }: ItemWriter): Record<string, unknown> {
+  const plain: Record<string, unknown> = {};
+  for (let i = 0; i < presentCount; i++) {
+    const { name } = present[i]!;
+    const value = unmarshalWritten(values.out.bytes, present[i]!);
+    if (name !== '__proto__') plain[name] = value;
+    else Object.defineProperty(plain, name, { value, enumerable: true, writable: true, configurable: true });
+  }
   return plain;
 }

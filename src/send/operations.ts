@@ -116,7 +116,7 @@ function compare({ table, key }: Target): Operation {
       const differing = new Map<number, string | undefined>();
       const isAnswered = new Uint8Array(batch.length);
       const keyWords = keyWordsOf(batch);
-      const answer = stored.read<BatchGetAnswer>(body, 'Responses', () => {
+      const answer = stored.renewed().read<BatchGetAnswer>(body, 'Responses', () => {
         const place = stored.placeOf(batch, keyWords);
         isAnswered[place] = 1;
         if (!stored.isSame(batch[place]!)) differing.set(place, stored.text());

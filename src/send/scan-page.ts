@@ -3,7 +3,7 @@ import type { ConsumedCapacity } from '@aws-sdk/client-dynamodb';
 import { ByteWriter, CLOSE_BRACE, COMMA, LF, OPEN_BRACE } from '../item/bytes.js';
 import { KEY } from '../item/row-index.js';
 import type { Target } from './action.js';
-import { StoredItems } from './stored-items.js';
+import type { StoredItems } from './stored-items.js';
 
 /** For each key attribute named, prefixes of which it must have one. Empty for the whole table. */
 export type Scope = Map<string, string[]>;
@@ -38,9 +38,8 @@ export function scanRequest({ table }: Target, { segment, segments, limit, after
   );
 }
 
-export function readPage(body: Buffer, { key }: Target, { scope }: PageRequest): Page {
-  const stored = new StoredItems(key);
-  const { items } = stored;
+export function readPage(body: Buffer, stored: StoredItems, { scope }: PageRequest): Page {
+  const { items, key } = stored.renewed();
   const keyAttributes = key.map(({ name }) => items.attribute(name));
   const conditions =
     scope &&

@@ -15,7 +15,7 @@ export class StoredItems {
   #typed: TypedItems;
   readonly #json = new JsonCursor();
 
-  constructor(private readonly key: KeyAttribute[]) {
+  constructor(readonly key: KeyAttribute[]) {
     this.#typed = this.#newWriter();
   }
 
@@ -27,6 +27,12 @@ export class StoredItems {
     return this.#typed.items;
   }
 
+  /** Comes before each answer, since it may replace `items`. */
+  renewed(): this {
+    if (this.items.isCrowded) this.#typed = this.#newWriter();
+    return this;
+  }
+
   /**
    * Parses an answer. The items in the array under `name` (directly, or below a table's name) are each in hand
    * during a call of `visit`; the rest is returned.
@@ -35,7 +41,6 @@ export class StoredItems {
     const json = this.#json.reset(body, 0, body.length);
     const rest: Record<string, unknown> = {};
     let found = false;
-    if (this.items.isCrowded) this.#typed = this.#newWriter();
     for (let more = json.enterObject(); more; more = json.moreEntries()) {
       const entry = json.name().toString();
       if (entry === name) this.#visitAll(visit);
@@ -81,7 +86,9 @@ export class StoredItems {
   /** Unprocessed items come back in any order and spelling, so they are matched by what their keys mean. */
   placesOf(itemsOrKeys: unknown[], batch: RowRef[]): number[] {
     const places: number[] = [];
-    this.read(Buffer.from(JSON.stringify({ items: itemsOrKeys })), 'items', () => places.push(this.placeOf(batch)));
+    this.renewed().read(Buffer.from(JSON.stringify({ items: itemsOrKeys })), 'items', () =>
+      places.push(this.placeOf(batch)),
+    );
     return places;
   }
 

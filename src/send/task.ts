@@ -8,6 +8,7 @@ import type { Http } from './http.js';
 import { type Operation, operationFor } from './operations.js';
 import { proxiedHttp } from './proxied.js';
 import { type Page, type PageRequest, readPage, scanRequest } from './scan-page.js';
+import { StoredItems } from './stored-items.js';
 import { Poster, type Reply } from './transport.js';
 
 export interface SendTask {
@@ -25,6 +26,7 @@ export interface ScanTask {
 
 // A pool serves one run, and so one endpoint and one table.
 let http: Http | undefined;
+let scanned: StoredItems | undefined;
 const posters = new Map<string, Poster>();
 const operations = new Map<string, Operation>();
 const body = new ByteWriter(1 << 16);
@@ -59,7 +61,9 @@ export function send({ access, target, action, batches: packed }: SendTask): Pro
 }
 
 export function scan({ access, target, page }: ScanTask): Promise<Reply<Page>> {
+  scanned ??= new StoredItems(target.key);
+  const stored = scanned;
   return new Promise((resolve) =>
-    posterFor('Scan', access).post(scanRequest(target, page), (answer) => readPage(answer, target, page), resolve),
+    posterFor('Scan', access).post(scanRequest(target, page), (answer) => readPage(answer, stored, page), resolve),
   );
 }

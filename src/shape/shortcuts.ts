@@ -107,20 +107,21 @@ export class ShortcutWalker {
   ) {}
 
   /** Adds values to the item being written, from `start` on, and returns the junction at which no shortcut fitted. */
-  walk(from: Junction, { bytes, view: source }: Span, start: number, end: number): Junction {
+  walk(from: Junction, { bytes, view: source, reach }: Span, start: number, end: number): Junction {
     const { items, separator, closing } = this;
     const { out } = items.values;
     let junction = from;
     let at = start;
-    let shortcut = end + Literal.OVERREAD <= source.byteLength ? from.first : undefined;
+    const limit = Math.min(end, reach - Literal.OVERREAD);
+    let shortcut = from.first;
     while (shortcut !== undefined) {
       const { lead, kind, opening, attribute, capture, tailLength } = shortcut;
       const first = at + lead.length;
-      if (first > end || !lead.isAt(source, at)) {
+      if (first > limit || !lead.isAt(source, at)) {
         shortcut = shortcut.alternative;
         continue;
       }
-      out.reserve(opening.length + end - first);
+      out.reserve(opening.length + limit - first);
       const { view: target, end: before } = out;
       let to = opening.writeAt(target, before);
       let last = first;
@@ -129,31 +130,32 @@ export class ShortcutWalker {
       if (kind === TEXT) {
         const shift = to - first;
         let escapes = 0;
-        last = copyWords(source, first, end, target, shift, shortcut.stops);
+        last = copyWords(source, first, limit, target, shift, shortcut.stops);
         while (
           this.isJson &&
-          last + 2 < end &&
+          last + 2 < limit &&
           bytes[last] === BACKSLASH &&
           !capture &&
           isShortEscape(bytes[last + 1]!)
         ) {
           target.setInt16(last + shift, source.getInt16(last));
-          last = copyWords(source, last + 2, end, target, shift, 0);
+          last = copyWords(source, last + 2, limit, target, shift, 0);
           escapes++;
         }
-        if (last > end) last = end;
+        if (last > limit) last = limit;
         to = last + shift;
         size = last - first - escapes;
         fits = size >= shortcut.leastBytes && size <= shortcut.mostBytes;
       } else if (kind === NUMBER) {
-        last = scanDecimal(bytes, first, end);
+        last = scanDecimal(bytes, first, limit);
         fits = last >= 0 && last - first <= MAX_DIGITS;
         for (let i = first; fits && i < decimal.canonicalEnd; i++) target.setUint8(to++, bytes[i]!);
         size = decimal.size;
       }
       const after = last + tailLength;
       fits &&=
-        (after === end || (after < end && (bytes[after] === separator || bytes[after] === closing))) &&
+        after <= limit &&
+        (after === end || bytes[after] === separator || bytes[after] === closing) &&
         (tailLength === 0 || (source.getInt16(last, true) ^ shortcut.tail) << (-8 * tailLength) === 0) &&
         (attribute === undefined || !items.has(attribute));
       if (!fits) {

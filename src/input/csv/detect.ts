@@ -29,9 +29,13 @@ const wholeLines = (top: string) =>
 
 /** As typed by hand: `a, b, c`, with a space after every separator of every line. */
 function isSpaced(top: string, delimiter: number): boolean {
-  const lines = wholeLines(top);
-  const following = lines.map((line) => line.split(String.fromCharCode(delimiter)).slice(1).filter(Boolean));
-  return following.some((cells) => cells.length > 0) && following.flat().every((cell) => cell.startsWith(' '));
+  const separator = String.fromCharCode(delimiter);
+  const following = (line: string) => line.split(separator).slice(1).filter(Boolean);
+  const isBare = (cell: string) => !cell.startsWith(' ');
+  // The header settles it for most files, which counts when there are thousands.
+  if (following(/^[^"\\\r\n]*/.exec(top)![0]).some(isBare)) return false;
+  const cells = wholeLines(top).flatMap(following);
+  return cells.length > 0 && !cells.some(isBare);
 }
 
 function dialectFor(bytes: Buffer, delimiter: number, reading: Reading): CsvDialect {
@@ -95,9 +99,10 @@ function numberStyle(top: Top, firstRow: number, columns: CsvColumn[], reading: 
     type === 'N' || reading.numeric.includes(key ?? name) ? i : [],
   );
   const rows = top.rows(firstRow, numeric.length > 0 ? EVIDENCE_ROWS : 0);
-  const telling =
-    delimiter === COMMA ? rows.filter((row) => /"-?[\d.]+,\d+"/.test(top.text(row).toString('latin1'))) : rows;
-  const cells = (telling.length > 0 ? rows : []).flatMap((row) => numeric.map((i) => top.cells(row)[i]?.trim() ?? ''));
+  const isTelling =
+    rows.length > 0 &&
+    (delimiter !== COMMA || /"-?[\d.]+,\d+"/.test(top.text(firstRow, rows.at(-1)).toString('latin1')));
+  const cells = (isTelling ? rows : []).flatMap((row) => numeric.map((i) => top.cells(row)[i]?.trim() ?? ''));
   const marks = cells.map(markShownBy);
   const commas = marks.filter((mark) => mark === ',').length;
   const dots = marks.filter((mark) => mark === '.').length;

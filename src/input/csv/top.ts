@@ -26,7 +26,7 @@ export class Top {
   startOf = (row: number): number => this.#words[row * RECORD_WORDS]!;
   endOf = (row: number): number => this.#words[row * RECORD_WORDS + 1]!;
   linesBefore = (row: number): number => this.#words[row * RECORD_WORDS + 2]!;
-  text = (row: number): Buffer => this.head.bytes.subarray(this.startOf(row), this.endOf(row));
+  text = (row: number, lastRow = row): Buffer => this.head.bytes.subarray(this.startOf(row), this.endOf(lastRow));
   filled = (row: number): number => this.cells(row).filter((cell) => cell.trim() !== '').length;
 
   cells(row: number): string[] {
