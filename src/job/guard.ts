@@ -7,7 +7,7 @@ import type { WireItem, WireValue } from '../item/unmarshal.js';
 import { orAbort } from '../pipeline/abortable.js';
 import type { Chunk } from '../pipeline/chunk.js';
 import { backoffMs } from '../schedule/concurrency.js';
-import type { RowRef } from '../send/batches.js';
+import type { Run } from '../send/batches.js';
 import { targetOf } from '../shape/shaping.js';
 import { typesFlag } from './columns.js';
 import type { SendingJob } from './job.js';
@@ -17,11 +17,11 @@ const SAMPLE_KEYS = 100;
 const ATTEMPTS = 6;
 const COMPARE = { verb: 'compare' } as const;
 
-function distinctRows(samples: Chunk[]): RowRef[] {
-  const byKey = new Map<string, RowRef>();
+function distinctRows(samples: Chunk[]): Run[] {
+  const byKey = new Map<string, Run>();
   for (const chunk of samples) {
     for (let at = 0; at < chunk.index.length; at += chunk.stride)
-      byKey.set(chunk.index.subarray(at + KEY, at + KEY + 4).join(), { chunk, at });
+      byKey.set(chunk.index.subarray(at + KEY, at + KEY + 4).join(), { chunk, at, lastAt: at });
   }
   const step = Math.ceil(byKey.size / SAMPLE_KEYS);
   return [...byKey.values()].filter((_, i) => i % step === 0);
@@ -30,7 +30,7 @@ function distinctRows(samples: Chunk[]): RowRef[] {
 /** The sampled rows that are in the table, each with its stored item. A string says why they could not be read. */
 async function readStored(
   { channel, run }: SendingJob,
-  rows: RowRef[],
+  rows: Run[],
 ): Promise<[row: WireItem, stored: WireItem][] | string> {
   for (let attempt = 1; ; attempt++) {
     const [reply] = await orAbort(channel.send(COMPARE, [rows]), run.signal);

@@ -101,13 +101,15 @@ export class Ledger {
     this.#skipped += skipped.length;
   }
 
-  settle(chunk: Chunk, at: number, outcome: 'written' | 'superseded' | 'skipped' | 'rejected'): void {
-    chunk.settled[at / chunk.stride] = 1;
-    chunk.unsettled--;
-    if (outcome === 'written') this.#written++;
-    else if (outcome === 'skipped') this.#skipped++;
-    else if (outcome === 'superseded') this.#superseded++;
-    else this.#rejected++;
+  /** Settles `rows` rows from the one at `at` on. */
+  settle(chunk: Chunk, at: number, outcome: 'written' | 'superseded' | 'skipped' | 'rejected', rows = 1): void {
+    const first = at / chunk.stride;
+    for (let row = first; row < first + rows; row++) chunk.settled[row] = 1;
+    chunk.unsettled -= rows;
+    if (outcome === 'written') this.#written += rows;
+    else if (outcome === 'skipped') this.#skipped += rows;
+    else if (outcome === 'superseded') this.#superseded += rows;
+    else this.#rejected += rows;
   }
 
   reject(chunk: Chunk, at: number, code: RejectCode, reason: string): void {
@@ -163,6 +165,7 @@ export class Ledger {
     // First, since it can fail: the mark must never pass a reject that is not on disk.
     const rejected = this.#writeFaults(entry, records);
     const before = entry.rows + entry.skipped;
+    if (records === recordCount(chunk.raw)) entry.rows = chunk.rows;
     while (entry.rows < chunk.rows && chunk.recordOf(entry.rows * chunk.stride) < records) entry.rows++;
     while (chunk.outcome.skipped[entry.skipped]! < records) entry.skipped++;
     const unencoded = chunk.outcome.rejects.filter(({ record }) => record >= entry.records && record < records).length;

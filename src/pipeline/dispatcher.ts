@@ -1,6 +1,8 @@
 import type { Ledger } from '../ledger/ledger.js';
+import type { Batch } from '../schedule/batch.js';
 import type { Limiter } from '../schedule/limiter.js';
-import { type Answer, type Batch, type Policy, Scheduler } from '../schedule/scheduler.js';
+import type { Row } from '../schedule/row.js';
+import { type Answer, type Policy, Scheduler } from '../schedule/scheduler.js';
 import type { Action, Result } from '../send/action.js';
 import type { Channel } from '../send/channel.js';
 import type { Reply } from '../send/transport.js';
@@ -48,7 +50,7 @@ export class Dispatcher {
   constructor(private readonly sending: Sending) {
     const { policy, limiter, ledger } = sending;
     this.#scheduler = new Scheduler<Chunk>(policy, limiter, {
-      done: ({ chunk, at }, place) => this.#done(chunk, at, place),
+      done: (row, place) => this.#done(row, place),
       superseded: ({ chunk, at }) => ledger.settle(chunk, at, 'superseded'),
       refused: ({ chunk, at }, reason) => ledger.reject(chunk, at, 'service', `DynamoDB refused it: ${reason}`),
     });
@@ -100,11 +102,16 @@ export class Dispatcher {
   #admit(chunk: Chunk): void {
     const { ledger, sift, admitted } = this.sending;
     ledger.admit(chunk);
-    for (let at = 0; at < chunk.index.length; at += chunk.stride) {
-      const outcome = sift?.(chunk, at);
-      if (outcome) ledger.settle(chunk, at, outcome);
-      else this.#scheduler.admit(chunk, at);
+    const { index, stride } = chunk;
+    let first = 0;
+    for (let at = 0; sift && at < index.length; at += stride) {
+      const outcome = sift(chunk, at);
+      if (!outcome) continue;
+      ledger.settle(chunk, at, outcome);
+      this.#scheduler.admit(chunk, first, at);
+      first = at + stride;
     }
+    this.#scheduler.admit(chunk, first, index.length);
     admitted?.(chunk, this.#scheduler.repeats);
     ledger.retire();
   }
@@ -180,25 +187,26 @@ export class Dispatcher {
     this.#pump();
   }
 
-  #answerTo({ leaders: { length } }: Batch<Chunk>, reply: Reply<Result>): Answer {
+  #answerTo({ rows }: Batch<Chunk>, reply: Reply<Result>): Answer {
     const { meter, channel } = this.sending;
     const { latencyMs, failure } = reply;
     if (!failure || failure.kind === 'condition') {
       const { billed, unprocessed = [] } = reply.failure ? ({} as Partial<Result>) : reply.value;
-      meter.answered(length, unprocessed.length, latencyMs, billed);
+      meter.answered(rows, unprocessed.length, latencyMs, billed);
       return { kind: 'done', latencyMs, billed, unprocessed };
     }
     if (failure.kind === 'refused') return { kind: 'refused', latencyMs, reason: failure.message };
     if (failure.kind !== 'throttled') return { kind: 'failed' };
-    meter.answered(length, length, latencyMs);
+    meter.answered(rows, rows, latencyMs);
     return { kind: 'throttled', latencyMs, budget: channel.budgetNamedBy(failure) };
   }
 
-  #done(chunk: Chunk, at: number, place: number): void {
+  #done({ chunk, at, count }: Row<Chunk>, place: number): void {
     const { ledger, compared } = this.sending;
     const reply = this.#reply!;
     const differing = reply.failure ? undefined : reply.value.differing;
-    if (differing) compared?.(chunk, at, !differing.has(place), differing.get(place));
-    ledger.settle(chunk, at, reply.failure || differing ? 'skipped' : 'written');
+    for (let i = 0; differing && i < count; i++)
+      compared?.(chunk, at + i * chunk.stride, !differing.has(place + i), differing.get(place + i));
+    ledger.settle(chunk, at, reply.failure || differing ? 'skipped' : 'written', count);
   }
 }

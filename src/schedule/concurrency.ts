@@ -3,7 +3,7 @@ const BEFORE_FIRST_REPLY = 4;
 const UNQUEUED = { times: 1.75, plusMs: 1 };
 const QUEUED = { times: 3, plusMs: 5 };
 /** Once the limit is reached, this much of it must come free, so that requests leave in groups that share a task. */
-const REFILL = { share: 0.5, most: 64 };
+const REFILL = { share: 0.25, shareWhenQueued: 0.5, most: 64 };
 /** Failures in a row that mean an outage rather than bad luck. */
 const OUTAGE_FAILURES = 8;
 const PROBES = 2;
@@ -25,6 +25,7 @@ export class Concurrency {
   #lowestMs = Number.POSITIVE_INFINITY;
   #fullAt = Number.NEGATIVE_INFINITY;
   #wasFull = false;
+  #isQueued = false;
   #failures = 0;
   #pauses = 0;
   #pausedUntil = 0;
@@ -45,8 +46,8 @@ export class Concurrency {
   /** Milliseconds until a request may start; infinite when only a reply can make room. */
   wait(now: number): number {
     const { limit } = this;
-    const room =
-      this.#wasFull && limit >= this.least && limit < this.most ? Math.min(REFILL.most, limit * REFILL.share) : 0;
+    const share = this.#isQueued ? REFILL.shareWhenQueued : REFILL.share;
+    const room = this.#wasFull && limit >= this.least && limit < this.most ? Math.min(REFILL.most, limit * share) : 0;
     this.#wasFull = this.inFlight + room >= limit;
     if (!this.#wasFull) return Math.max(0, this.#pausedUntil - now);
     this.#fullAt = now;
@@ -59,9 +60,10 @@ export class Concurrency {
     this.#failures = this.#pauses = this.#pausedUntil = 0;
     this.#lowestMs = Math.min(this.#lowestMs, latencyMs);
     const isWithin = ({ times, plusMs }: typeof QUEUED) => latencyMs < this.#lowestMs * times + plusMs;
+    this.#isQueued = !isWithin(QUEUED);
     if (isWithin(UNQUEUED) && this.#fullAt >= sentAt && !wasThrottled)
       this.#limit = Math.min(this.most, this.#limit + 1);
-    else if (!isWithin(QUEUED)) this.#limit = Math.max(this.least, this.#limit - 0.5);
+    else if (this.#isQueued) this.#limit = Math.max(this.least, this.#limit - 0.5);
   }
 
   failed(now: number): void {

@@ -29,6 +29,13 @@ export class KeyOrder<R extends Row> {
     return true;
   }
 
+  mayHold(hash: number): boolean {
+    for (let leader = this.#slots[hash & (this.#slots.length - 1)]; leader; leader = leader.nextInSlot) {
+      if (leader.hash === hash) return true;
+    }
+    return false;
+  }
+
   #link(leader: R): void {
     const slot = leader.hash & (this.#slots.length - 1);
     leader.nextInSlot = this.#slots[slot];

@@ -56,6 +56,14 @@ export class Lanes<R extends Row> {
     return true;
   }
 
+  /** Whether a bundle's rows can do without lanes. */
+  areCool({ chunk: { index, stride }, at: first, lastAt }: R): boolean {
+    if (this.#byPartition.size > 0) return false;
+    for (let at = first; at <= lastAt; at += stride)
+      if (this.#isHot(index[at + PARTITION]!, index[at + UNITS]!)) return false;
+    return true;
+  }
+
   #isHot(partition: number, units: number): boolean {
     const cells = this.#cells;
     // A large item counts as a small one here, or a stretch would be over before any key could repeat.

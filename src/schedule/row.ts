@@ -4,7 +4,11 @@ import type { Lane } from './lanes.js';
 /** All that the scheduler knows of a chunk; see row-index.ts. */
 export interface Indexed {
   index: Int32Array;
+  stride: number;
 }
+
+/** A word of the key's digest, short enough to stay a small integer. */
+export const hashAt = (index: Int32Array, at: number): number => index[at + KEY]! >> 1;
 
 /** A row in the window. Of the rows of one key only the oldest, their leader, is ever in a queue or a batch. */
 export class Row<Chunk extends Indexed = Indexed> {
@@ -19,15 +23,22 @@ export class Row<Chunk extends Indexed = Indexed> {
   nextInQueue: this | undefined = undefined;
   lane: Lane<this> | undefined = undefined;
   attempts = 0;
-  /** A word of its key's digest. */
-  readonly hash: number = 0;
+  readonly hash: number;
+  /** Where the words of the last row that it stands for start. */
+  readonly lastAt: number;
+  // Only for a bundle; see bundles.ts.
+  place = 0;
+  parts: this[] | undefined = undefined;
 
   constructor(
     readonly chunk: Chunk,
     /** Where its words start in the chunk's index. */
     readonly at: number,
+    /** More than one for a bundle. */
+    readonly count = 1,
   ) {
-    this.hash = chunk.index[at + KEY]! >> 1;
+    this.hash = hashAt(chunk.index, at);
+    this.lastAt = at + (count - 1) * chunk.stride;
   }
 }
 
@@ -35,20 +46,23 @@ export class Row<Chunk extends Indexed = Indexed> {
 export class Queue<R extends Row> {
   first: R | undefined;
   #last: R | undefined;
+  /** In rows. */
   length = 0;
 
   push(row: R): void {
     row.nextInQueue = undefined;
-    if (this.length++ === 0) this.first = row;
+    if (this.length === 0) this.first = row;
     else this.#last!.nextInQueue = row;
     this.#last = row;
+    this.length += row.count;
   }
 
   /** For a row that has had a turn already: it is older than those waiting, and holds the checkpoint back. */
   pushFront(row: R): void {
     row.nextInQueue = this.first;
-    if (this.length++ === 0) this.#last = row;
+    if (this.length === 0) this.#last = row;
     this.first = row;
+    this.length += row.count;
   }
 
   shift(): R | undefined {
@@ -56,7 +70,8 @@ export class Queue<R extends Row> {
     if (!row) return undefined;
     this.first = row.nextInQueue;
     row.nextInQueue = undefined;
-    if (--this.length === 0) this.#last = undefined;
+    this.length -= row.count;
+    if (this.length === 0) this.#last = undefined;
     return row;
   }
 }

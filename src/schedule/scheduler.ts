@@ -1,4 +1,5 @@
-import { END, START } from '../item/row-index.js';
+import { Batch, type UnitsOf } from './batch.js';
+import { Bundles } from './bundles.js';
 import { backoffMs, Concurrency } from './concurrency.js';
 import { KeyOrder } from './key-order.js';
 import type { Limiter } from './limiter.js';
@@ -12,17 +13,7 @@ export interface Policy {
   /** Whether rows can share a partition key. */
   spreadsKeys: boolean;
   inFlight: { least: number; most: number };
-  /** What a row is expected to cost a budget. */
-  unitsOf(index: Int32Array, at: number, budget: number): number;
-}
-
-export interface Batch<Chunk extends Indexed> {
-  /** What goes out for each is its `sending`. */
-  leaders: Row<Chunk>[];
-  units: number[];
-  bytes: number;
-  factors: number[];
-  sentAt: number;
+  unitsOf: UnitsOf;
 }
 
 /** What came of a batch. */
@@ -35,6 +26,7 @@ export type Answer =
 
 /** Each row admitted is settled exactly once, unless the run stops first. */
 export interface Settlement<Chunk extends Indexed> {
+  /** `row` may be a bundle. */
   done(row: Row<Chunk>, placeInBatch: number): void;
   superseded(row: Row<Chunk>): void;
   refused(row: Row<Chunk>, reason: string): void;
@@ -43,8 +35,6 @@ export interface Settlement<Chunk extends Indexed> {
 /** What holds the next batch back. */
 export type Hold = 'budget' | 'hot keys' | 'in flight' | 'rows';
 
-/** The 16 MB of a request, less room for what surrounds the items. */
-const MAX_BATCH_BYTES = 16_000_000;
 /** How long a batch that is not full waits for more rows. */
 const LINGER_MS = 40;
 const LEAST_READY_ROWS = 3000;
@@ -61,6 +51,7 @@ export class Scheduler<Chunk extends Indexed> {
   repeats = 0;
 
   readonly #keys = new KeyOrder<Row<Chunk>>();
+  readonly #bundles: Bundles<Row<Chunk>>;
   readonly #waiting: WaitingRows<Row<Chunk>>;
   readonly #concurrency: Concurrency;
   /** Halves of refused batches, which go out as they are until the row at fault is alone. */
@@ -76,6 +67,7 @@ export class Scheduler<Chunk extends Indexed> {
     private readonly settlement: Settlement<Chunk>,
     private readonly random: () => number = Math.random,
   ) {
+    this.#bundles = new Bundles(policy.batchRows, this.#keys);
     this.#waiting = new WaitingRows(policy.spreadsKeys);
     this.#concurrency = new Concurrency(policy.inFlight.least, policy.inFlight.most, random);
     this.#forming = this.#emptyBatch();
@@ -91,9 +83,26 @@ export class Scheduler<Chunk extends Indexed> {
     return this.hold === 'budget' || this.#waiting.ready < enough;
   }
 
-  admit(chunk: Chunk, at: number): void {
-    const row = new Row(chunk, at);
-    this.unsettled++;
+  /** The rows whose words start from `first` up to `end`. */
+  admit(chunk: Chunk, first: number, end: number): void {
+    const { stride } = chunk;
+    for (let at = first, count = 0; at < end; at += count * stride) {
+      count = Math.min(this.policy.batchRows, (end - at) / stride);
+      this.unsettled += count;
+      if (count > 1 && count === this.policy.batchRows && this.#admitsBundle(new Row(chunk, at, count))) continue;
+      for (let row = 0; row < count; row++) this.#admitRow(new Row(chunk, at + row * stride));
+    }
+  }
+
+  #admitsBundle(bundle: Row<Chunk>): boolean {
+    if (!this.#bundles.add(bundle)) return false;
+    if (this.#waiting.addBundle(bundle)) return true;
+    this.#bundles.remove(bundle);
+    return false;
+  }
+
+  #admitRow(row: Row<Chunk>): void {
+    this.#bundles.dissolveRivalOf(row);
     if (this.#keys.add(row)) this.#waiting.add(row);
     else this.repeats++;
   }
@@ -104,7 +113,7 @@ export class Scheduler<Chunk extends Indexed> {
     const busy = this.#concurrency.wait(now);
     if (busy > 0) return this.#holdFor('in flight', busy);
     const { ready, parked } = this.#waiting;
-    const hasRows = ready + parked + this.#suspects.length + this.#forming.leaders.length > 0 || this.#leftOver;
+    const hasRows = ready + parked + this.#suspects.length + this.#forming.rows > 0 || this.#leftOver;
     if (!hasRows) return this.#holdFor('rows', this.#waiting.wait(now));
     const debt = this.limiter.wait(now);
     if (debt > 0) return this.#holdFor('budget', debt);
@@ -122,46 +131,32 @@ export class Scheduler<Chunk extends Indexed> {
   }
 
   #emptyBatch(): Batch<Chunk> {
-    return { leaders: [], units: this.limiter.budgets.map(() => 0), bytes: 0, factors: [], sentAt: Number.NaN };
+    return new Batch(this.limiter.budgets.length, this.policy.unitsOf);
   }
 
   #batchOf(leaders: Row<Chunk>[]): Batch<Chunk> {
     const batch = this.#emptyBatch();
-    for (const leader of leaders) this.#add(batch, leader);
+    for (const leader of leaders) batch.add(leader);
     return batch;
-  }
-
-  /** False if the row would take the batch past the size of a request, or past `mostUnits` of a budget. */
-  #add(batch: Batch<Chunk>, leader: Row<Chunk>, mostUnits?: number[]): boolean {
-    const { unitsOf } = this.policy;
-    const { units } = batch;
-    const { index } = leader.sending.chunk;
-    const { at } = leader.sending;
-    const bytes = batch.bytes + index[at + END]! - index[at + START]!;
-    if (mostUnits && batch.leaders.length > 0) {
-      if (bytes > MAX_BATCH_BYTES) return false;
-      for (let budget = 0; budget < units.length; budget++) {
-        const more = unitsOf(index, at, budget);
-        if (more > 0 && units[budget]! > 0 && units[budget]! + more > mostUnits[budget]!) return false;
-      }
-    }
-    for (let budget = 0; budget < units.length; budget++) units[budget]! += unitsOf(index, at, budget);
-    batch.bytes = bytes;
-    batch.leaders.push(leader);
-    return true;
   }
 
   #form(now: number): Batch<Chunk> | undefined {
     const batch = this.#forming;
     const mostUnits = batch.units.map((_, budget) => this.limiter.batchUnits(budget));
-    while (batch.leaders.length < this.policy.batchRows) {
+    while (batch.rows < this.policy.batchRows) {
       const leader = this.#leftOver ?? this.#waiting.pick(now);
       if (!leader) {
         if (this.#lingers(now)) return undefined;
         break;
       }
+      if (leader.count > 1) {
+        const own = this.#batchOfBundle(leader, mostUnits, now);
+        if (own) return own;
+        for (const row of this.#bundles.dissolve(leader).toReversed()) this.#waiting.addFirst(row);
+        continue;
+      }
       leader.sending = this.policy.supersedes ? leader.newest : leader;
-      this.#leftOver = this.#add(batch, leader, mostUnits) ? undefined : leader;
+      this.#leftOver = batch.add(leader, mostUnits) ? undefined : leader;
       if (this.#leftOver) break;
     }
     this.#forming = this.#emptyBatch();
@@ -169,11 +164,19 @@ export class Scheduler<Chunk extends Indexed> {
     return batch;
   }
 
+  /** A bundle may overtake the batch being formed for as long as that lingers, but takes no turns from hot keys. */
+  #batchOfBundle(bundle: Row<Chunk>, mostUnits: number[], now: number): Batch<Chunk> | undefined {
+    if (this.#forming.rows > 0) this.#lingerUntil ??= now + LINGER_MS;
+    if (bundle.parts || this.#waiting.parked > 0 || (this.#lingerUntil ?? now + 1) <= now) return undefined;
+    const batch = this.#emptyBatch();
+    return batch.add(bundle, mostUnits) ? batch : undefined;
+  }
+
   /** Whether the batch being formed should wait for more rows. */
   #lingers(now: number): boolean {
     const waiting = this.#waiting;
     const hold = waiting.parked > 0 ? 'hot keys' : 'rows';
-    if (this.#forming.leaders.length === 0) {
+    if (this.#forming.rows === 0) {
       this.#holdFor(hold, waiting.wait(now));
       return true;
     }
@@ -185,6 +188,9 @@ export class Scheduler<Chunk extends Indexed> {
   }
 
   report(batch: Batch<Chunk>, answer: Answer, now: number): void {
+    const first = batch.leaders[0]!;
+    const isAllDone = answer.kind === 'done' && answer.unprocessed.length === 0;
+    if (first.count > 1 && (first.parts || !isAllDone)) batch.leaders = this.#bundles.dissolve(first);
     const { leaders } = batch;
     if (answer.kind === 'failed') {
       this.#concurrency.failed(now);
@@ -209,7 +215,7 @@ export class Scheduler<Chunk extends Indexed> {
       else commonLost += isLost;
       if (!isLost) this.#finish(leader, place);
     }
-    this.limiter.observe(leaders.length, commonLost, sentAt, now, namedBudget);
+    this.limiter.observe(batch.rows, commonLost, sentAt, now, namedBudget);
     const lostUnits = lost.length > 0 ? this.#batchOf(lost).units : undefined;
     const computed = lostUnits ? batch.units.map((units, budget) => units - lostUnits[budget]!) : batch.units;
     if (billed) this.limiter.settle(computed, batch.factors, billed);
@@ -218,12 +224,13 @@ export class Scheduler<Chunk extends Indexed> {
 
   #finish(leader: Row<Chunk>, place: number): void {
     const { sending } = leader;
-    this.#waiting.replace(leader, this.#keys.removeThrough(leader, sending));
+    if (leader.count > 1) this.#bundles.remove(leader);
+    else this.#waiting.replace(leader, this.#keys.removeThrough(leader, sending));
     for (let row = leader; row !== sending; row = row.newer!) {
       this.unsettled--;
       this.settlement.superseded(row);
     }
-    this.unsettled--;
+    this.unsettled -= sending.count;
     this.settlement.done(sending, place);
   }
 

@@ -30,6 +30,13 @@ export class WaitingRows<R extends Row> {
     if (!this.spreadsKeys || !this.#lanes.parks(row)) this.#ready.push(row);
   }
 
+  /** False if its rows must wait one by one, since some may be of a hot key. */
+  addBundle(bundle: R): boolean {
+    if (this.spreadsKeys && !this.#lanes.areCool(bundle)) return false;
+    this.#ready.push(bundle);
+    return true;
+  }
+
   addFirst(row: R): void {
     if (row.lane) this.#lanes.requeue(row, row.lane);
     else this.#ready.pushFront(row);

@@ -1,14 +1,10 @@
 // Batches on their way to a worker, as runs of neighbouring rows. Most batches are a single run.
 import { EncodedRows, type SharedRows } from '../encode/encoded-rows.js';
 
-export interface RowRef {
+/** The rows whose words in the chunk's index start from `at` through `lastAt`. */
+export interface Run {
   chunk: EncodedRows;
-  /** Where its words start in the chunk's index. */
   at: number;
-}
-
-/** The rows from `at` through `lastAt`. */
-export interface Run extends RowRef {
   lastAt: number;
 }
 
@@ -18,16 +14,16 @@ export interface PackedBatches {
   words: number[];
 }
 
-export function packBatches(batches: RowRef[][]): PackedBatches {
+export function packBatches(batches: Run[][]): PackedBatches {
   const chunks: EncodedRows[] = [];
   const words: number[] = [];
   for (const rows of batches) {
     const runsAt = words.push(0) - 1;
     for (let next = 0; next < rows.length; words[runsAt]!++) {
-      const { chunk, at } = rows[next++]!;
-      let lastAt = at;
+      const { chunk, at } = rows[next]!;
+      let { lastAt } = rows[next++]!;
       while (next < rows.length && rows[next]!.chunk === chunk && rows[next]!.at === lastAt + chunk.stride)
-        lastAt = rows[next++]!.at;
+        lastAt = rows[next++]!.lastAt;
       if (!chunks.includes(chunk)) chunks.push(chunk);
       words.push(chunks.indexOf(chunk), at, lastAt);
     }
@@ -47,10 +43,11 @@ export function unpackBatches({ chunks: shared, words }: PackedBatches): Run[][]
   return batches;
 }
 
-export function rowsOf(runs: Run[]): RowRef[] {
-  const rows: RowRef[] = [];
+/** A run for each row. */
+export function rowsOf(runs: Run[]): Run[] {
+  const rows: Run[] = [];
   for (const { chunk, at: first, lastAt } of runs) {
-    for (let at = first; at <= lastAt; at += chunk.stride) rows.push({ chunk, at });
+    for (let at = first; at <= lastAt; at += chunk.stride) rows.push({ chunk, at, lastAt: at });
   }
   return rows;
 }

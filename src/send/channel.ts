@@ -6,7 +6,7 @@ import { DdbloadError, messageOf } from '../errors.js';
 import type { WorkerPool } from '../pipeline/pool.js';
 import { duration } from '../text.js';
 import { type Action, isBatchWrite, type Result, type Target } from './action.js';
-import { packBatches, type RowRef } from './batches.js';
+import { packBatches, type Run } from './batches.js';
 import type { Access, Credentials, Endpoint } from './endpoint.js';
 import { conditionalWrite } from './expressions.js';
 import type { Page, PageRequest } from './scan-page.js';
@@ -44,7 +44,7 @@ export class Channel {
   }
 
   /** One reply for each batch. Rejects only with what ends the run. */
-  send(action: Action, rows: RowRef[][]): Promise<Reply<Result>[]> {
+  send(action: Action, rows: Run[][]): Promise<Reply<Result>[]> {
     const batches = packBatches(rows);
     return this.#call(rows.length, (access) =>
       this.pool.run('send', { access, target: this.#target, action, batches }),

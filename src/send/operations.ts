@@ -32,7 +32,7 @@ function joiner(opening: string, separator: string, closing: string): Operation[
   const [open, between, close] = [new Literal(opening), new Literal(separator), new Literal(closing)];
   const joinsRuns = separator === BETWEEN_ITEMS;
   return (batch, out) => {
-    const runs = joinsRuns ? batch : rowsOf(batch).map((row) => ({ ...row, lastAt: row.at }));
+    const runs = joinsRuns ? batch : rowsOf(batch);
     for (let i = 0; i < runs.length; i++) {
       const { chunk, at, lastAt } = runs[i]!;
       out.literal(i === 0 ? open : between);

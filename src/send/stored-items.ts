@@ -6,10 +6,10 @@ import type { ItemWriter } from '../item/item-writer.js';
 import { JsonCursor } from '../item/json-cursor.js';
 import { END, FINGERPRINT, KEY, START } from '../item/row-index.js';
 import { TypedItems } from '../shape/typed-items.js';
-import type { RowRef } from './batches.js';
+import type { Run } from './batches.js';
 
 /** A word of each row's key, which is quicker to search than the rows. */
-export const keyWordsOf = (batch: RowRef[]): number[] => batch.map(({ chunk, at }) => chunk.index[at + KEY]!);
+export const keyWordsOf = (batch: Run[]): number[] => batch.map(({ chunk, at }) => chunk.index[at + KEY]!);
 
 export class StoredItems {
   #typed: TypedItems;
@@ -73,7 +73,7 @@ export class StoredItems {
   }
 
   /** The place in the batch of the row with the key of the item in hand. */
-  placeOf(batch: RowRef[], keyWords = keyWordsOf(batch)): number {
+  placeOf(batch: Run[], keyWords = keyWordsOf(batch)): number {
     const { index } = this.items;
     const word = index[KEY]!;
     for (let place = keyWords.indexOf(word); place >= 0; place = keyWords.indexOf(word, place + 1)) {
@@ -84,7 +84,7 @@ export class StoredItems {
   }
 
   /** Unprocessed items come back in any order and spelling, so they are matched by what their keys mean. */
-  placesOf(itemsOrKeys: unknown[], batch: RowRef[]): number[] {
+  placesOf(itemsOrKeys: unknown[], batch: Run[]): number[] {
     const places: number[] = [];
     this.renewed().read(Buffer.from(JSON.stringify({ items: itemsOrKeys })), 'items', () =>
       places.push(this.placeOf(batch)),
@@ -92,7 +92,7 @@ export class StoredItems {
     return places;
   }
 
-  isSame({ chunk, at }: RowRef): boolean {
+  isSame({ chunk, at }: Run): boolean {
     return sameDigest(chunk.index, at + FINGERPRINT, this.items.index, FINGERPRINT);
   }
 }

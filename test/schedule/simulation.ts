@@ -2,8 +2,9 @@
 import { END, KEY, PARTITION, UNITS } from '../../src/item/row-index.js';
 import { CapacityModel } from '../../src/local/capacity-model.js';
 import { policyFor } from '../../src/pipeline/policy.js';
+import type { Batch } from '../../src/schedule/batch.js';
 import { type Budget, Limiter } from '../../src/schedule/limiter.js';
-import { type Answer, type Batch, Scheduler } from '../../src/schedule/scheduler.js';
+import { type Answer, Scheduler } from '../../src/schedule/scheduler.js';
 import type { Action } from '../../src/send/action.js';
 import { seeded } from '../support/random.js';
 
@@ -41,6 +42,7 @@ export interface Scenario {
 
 interface Chunk {
   index: Int32Array;
+  stride: number;
   first: number;
   rows: Row[];
   unsettled: number;
@@ -70,7 +72,16 @@ export function simulate(scenario: Scenario) {
   const table = new CapacityModel({ budgets: capacity, burstSeconds, partitions });
   for (const [budget, wcu] of capacity.entries()) table.setRate(budget, wcu, -1000 * (scenario.idleSeconds ?? 0));
 
-  const counts = { done: 0, superseded: 0, refused: 0, offered: 0, throttled: 0, batches: 0, fullBatches: 0 };
+  const counts = {
+    done: 0,
+    superseded: 0,
+    refused: 0,
+    offered: 0,
+    throttled: 0,
+    batches: 0,
+    fullBatches: 0,
+    bundled: 0,
+  };
   /** The row that each key holds, and the one that it should end with. */
   const [stored, expected] = [new Map<number, number>(), new Map<number, number>()];
   const unitsBySecond: number[][] = capacity.map(() => []);
@@ -78,10 +89,11 @@ export function simulate(scenario: Scenario) {
   const settled = new Uint8Array(scenario.rows);
   const settle =
     (kind: 'done' | 'superseded' | 'refused') =>
-    ({ chunk, at }: { chunk: Chunk; at: number }) => {
-      check(settled[chunk.first + at / stride]!++ === 0, 'a row is settled once');
-      chunk.unsettled--;
-      counts[kind]++;
+    ({ chunk, at, count }: { chunk: Chunk; at: number; count: number }) => {
+      for (let i = 0; i < count; i++) check(settled[chunk.first + at / stride + i]!++ === 0, 'a row is settled once');
+      chunk.unsettled -= count;
+      counts[kind] += count;
+      counts.bundled += count > 1 ? count : 0;
     };
   const limiter = new Limiter(
     scenario.budgets ?? capacity.map((wcu) => ({ ceiling: wcu, nominal: wcu, climbs: false })),
@@ -96,25 +108,27 @@ export function simulate(scenario: Scenario) {
       { length: Math.min(CHUNK_ROWS, scenario.rows - read) },
       (_, i) => scenario.row?.(read + i, random) ?? { key: read + i },
     );
-    const chunk = { index: new Int32Array(rows.length * stride), first: read, rows, unsettled: rows.length };
+    const chunk = { index: new Int32Array(rows.length * stride), stride, first: read, rows, unsettled: rows.length };
     for (const [i, { key, partition = key, units = ones, refused }] of rows.entries()) {
       chunk.index.set([scramble(key), key], i * stride + KEY);
       chunk.index.set(units, i * stride + UNITS);
       chunk.index[i * stride + PARTITION] = scramble(partition);
       chunk.index[i * stride + END] = units[0]! * 1024;
       if (!refused) expected.set(key, read + i);
-      scheduler.admit(chunk, i * stride);
     }
+    scheduler.admit(chunk, 0, chunk.index.length);
     window.push(chunk);
     read += rows.length;
   }
 
   const rowsOf = ({ leaders }: Batch<Chunk>) =>
-    leaders.map(({ sending: { chunk, at } }) => ({
-      row: chunk.rows[at / stride]!,
-      number: chunk.first + at / stride,
-      hash: chunk.index[at + PARTITION]!,
-    }));
+    leaders.flatMap(({ sending: { chunk, at, count } }) =>
+      Array.from({ length: count }, (_, i) => ({
+        row: chunk.rows[at / stride + i]!,
+        number: chunk.first + at / stride + i,
+        hash: chunk.index[at + i * stride + PARTITION]!,
+      })),
+    );
   let lastWriteMs = 0;
 
   function apply(batch: Batch<Chunk>, now: number, latency: number): Answer {
