@@ -5,7 +5,8 @@ import { type JsonDialect, PLAIN, TYPED } from '../item/json-values.js';
 import { Literal } from '../item/literal.js';
 import type { Column } from './column.js';
 import type { RowWriter } from './row-writer.js';
-import { allowsShortcut, Junction, Shortcut, ShortcutWalker, type Spelling } from './shortcuts.js';
+import { ShortcutWalker } from './shortcut-walker.js';
+import { allowsShortcut, Junction, Shortcut, type Spelling } from './shortcuts.js';
 
 /** `dynamodb` keeps every type as it is; `marshalled` is DynamoDB JSON made here, from objects or Parquet. */
 export type JsonValues = 'plain' | 'dynamodb' | 'marshalled';
@@ -53,7 +54,7 @@ export class JsonRow {
     private readonly values: JsonValues,
   ) {
     this.#dialect = values === 'plain' ? PLAIN : TYPED;
-    this.#walker = new ShortcutWalker(rows.items, COMMA, CLOSE_BRACE, true);
+    this.#walker = new ShortcutWalker(rows.items, COMMA, CLOSE_BRACE);
   }
 
   /** Hands the entries of the object at the cursor to the row writer. */

@@ -3,7 +3,8 @@ import { RowError } from '../../item/row-error.js';
 import type { Column } from '../../shape/column.js';
 import type { RowWriter } from '../../shape/row-writer.js';
 import { type ColumnType, interned } from '../../shape/shaping.js';
-import { allowsShortcut, Junction, Shortcut, ShortcutWalker } from '../../shape/shortcuts.js';
+import { ShortcutWalker } from '../../shape/shortcut-walker.js';
+import { allowsShortcut, Junction, Shortcut } from '../../shape/shortcuts.js';
 import { plural, quoted } from '../../text.js';
 import type { CsvLayout } from '../layout.js';
 import type { RecordReader } from '../record-reader.js';
@@ -61,7 +62,7 @@ export class CsvReader implements RecordReader {
     this.#junctions = Array.from({ length: columns.length + 1 }, (_, place) => new Junction(place));
     // Profiles need to see every value.
     if (!rows.profiles) for (const place of columns.keys()) this.#addShortcuts(place);
-    this.#walker = new ShortcutWalker(rows.items, delimiter, delimiter, false);
+    this.#walker = new ShortcutWalker(rows.items, delimiter, delimiter);
     this.#fewestFields = columns.findLastIndex(({ unnamed }) => !unnamed) + 1;
     this.#nulls = [...nulls.map((token) => Buffer.from(token)), ...(escapes === 'backslash' ? [NULL_CELL] : [])];
     const header = layout.header || columns.map(({ name }) => name).join(String.fromCharCode(delimiter));

@@ -3,22 +3,23 @@ import type { ColumnType } from '../../shape/shaping.js';
 import type { Spelling } from '../../shape/shortcuts.js';
 import type { CsvLayout } from '../layout.js';
 
-/** In the order in which they must be tried: a null token would pass for text. */
+/** In the order to try them: a null token would pass for text, and quotes are likeliest under a header with them. */
 export function spellingsOf(layout: CsvLayout, type: ColumnType, isFirst: boolean): Spelling[] {
-  const { delimiter, quoting, spaced, nulls, quotedNulls, numbers } = layout;
+  const { delimiter, quoting, spaced, nulls, quotedNulls, numbers, header } = layout;
   const separator = String.fromCharCode(delimiter);
   const isNumber = type === 'N' && numbers.dotIsDecimal && !/[\d.-]/.test(separator);
+  const before = isFirst ? '' : spaced ? `${separator} ` : separator;
   const inQuotes = (quote: string): Spelling[] => {
-    const lead = (isFirst ? '' : spaced ? `${separator} ` : separator) + quote;
     const isOneCell = (text: string) => !/["\\]/.test(text) && (quote !== '' || !text.includes(separator));
-    const fixed = (texts: string[], spelling: (text: string) => Omit<Spelling, 'lead'>) =>
-      texts.filter(isOneCell).map((text) => ({ ...spelling(text), lead: lead + text + quote }));
-    return [
-      ...fixed(quote && !quotedNulls ? [] : nulls, () => ({})),
-      ...(type === 'S' || isNumber ? [{ type, lead, tail: quote, stop: quote ? 0 : delimiter }] : []),
-      ...fixed(type === 'BOOL' ? ['false', 'true'] : [], (text) => ({ type: 'BOOL', value: text === 'true' })),
-    ] as Spelling[];
+    const fixed = (text: string, value?: boolean): Spelling[] =>
+      isOneCell(text)
+        ? [{ type: value === undefined ? undefined : 'BOOL', value, lead: before + quote + text + quote }]
+        : [];
+    const spellings = (quote && !quotedNulls ? [] : nulls).flatMap((token) => fixed(token));
+    if (type === 'S' || isNumber)
+      spellings.push({ type, lead: before + quote, tail: quote, stop: quote ? 0 : delimiter });
+    if (type === 'BOOL') spellings.push(...fixed('false', false), ...fixed('true', true));
+    return [...spellings, ...fixed('')];
   };
-  const empty = { lead: isFirst ? '' : spaced ? `${separator} ` : separator };
-  return [...(quoting ? inQuotes('"') : []), ...inQuotes(''), empty];
+  return (!quoting ? [''] : header.startsWith('"') ? ['"', ''] : ['', '"']).flatMap(inQuotes);
 }
