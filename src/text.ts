@@ -17,6 +17,9 @@ export function dollars(amount: number): string {
   return `$${amount < 1000 ? amount.toFixed(2) : count(amount)}`;
 }
 
+export const kilobytes = (bytes: number): string =>
+  bytes < 1024 ? `${bytes} B` : `${Number((bytes / 1024).toFixed(1))} KB`;
+
 export function duration(seconds: number): string {
   if (seconds < 10) return `${seconds.toFixed(1)} s`;
   if (seconds < 120) return `${Math.round(seconds)} s`;

@@ -1,7 +1,11 @@
 import { ScanCommand } from '../dynamodb/sdk.js';
 import { explain } from '../dynamodb/service-errors.js';
-import { DdbloadError } from '../errors.js';
-import type { SendingJob } from '../job/job.js';
+import { DdbloadError, messageOf } from '../errors.js';
+import { ownInput, type SendingJob } from '../job/job.js';
+import type { Writer } from '../job/writer.js';
+import { Ledger } from '../ledger/ledger.js';
+import { count } from '../text.js';
+import type { BenchItems } from './items.js';
 
 /** A bench overwrites and deletes keys of its own making, and others must not see that. */
 export async function refuseRealTable({ table, target }: SendingJob): Promise<void> {
@@ -19,4 +23,26 @@ export async function refuseRealTable({ table, target }: SendingJob): Promise<vo
     throw explain(error, { action: 'dynamodb:Scan', table: table.reference, place: target.place });
   });
   if (Items.length > 0 || table.itemCount > 0) refuse(Items.length > 0 ? 'has items' : 'reports items');
+}
+
+/** It runs after an interruption too, while the capacity is still raised; only a second signal cuts it short. */
+export async function deleteItems(job: SendingJob, writer: Writer, items: BenchItems): Promise<void> {
+  const { run, table } = job;
+  const { input, plan } = ownInput(job, items.written());
+  const signal = run.signal.aborted ? AbortSignal.any([run.hurry, AbortSignal.timeout(10_000)]) : run.hurry;
+  await writer
+    .write({
+      phase: 'deleting',
+      action: { verb: 'delete' },
+      input,
+      plan: { ...plan, keysOnly: true },
+      ledger: new Ledger(),
+      signal,
+    })
+    .catch((error) => {
+      throw new DdbloadError(
+        'table',
+        `Up to ${count(items.keysUsed)} bench items are left in ${table.name}: ${messageOf(error)}`,
+      );
+    });
 }

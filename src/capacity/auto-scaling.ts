@@ -1,6 +1,8 @@
 // Reads and changes the Application Auto Scaling targets of a table's write capacity.
+
 import type { ApplicationAutoScalingClient, ScalableTarget } from '@aws-sdk/client-application-auto-scaling';
 import type { Connection } from '../dynamodb/connection.js';
+import { isAwsUrl } from '../dynamodb/network.js';
 import { nameOf } from '../dynamodb/service-errors.js';
 import { DdbloadError } from '../errors.js';
 import { causeOf, isPassing, persist, reasonOf } from './calls.js';
@@ -17,7 +19,6 @@ export interface Target extends ScalingLimits {
 export type Targets = Map<string | undefined, Target>;
 
 const MOST_IDS_PER_CALL = 50;
-const AWS_HOST = /\.(amazonaws\.com|api\.aws)\b/;
 
 let loading: Promise<Sdk> | undefined;
 
@@ -96,7 +97,7 @@ export async function detectTargets(context: CapacityContext, signal: AbortSigna
     if (isPassing(error)) throw error;
     const isDenied = nameOf(causeOf(error)) === 'AccessDeniedException';
     const endpoint = await customEndpoint(context.connection);
-    if (isDenied || !endpoint || AWS_HOST.test(endpoint)) {
+    if (isDenied || !endpoint || isAwsUrl(endpoint)) {
       const remedy = isDenied
         ? 'Grant application-autoscaling:DescribeScalableTargets'
         : 'Set AWS_ENDPOINT_URL_DYNAMODB and AWS_ENDPOINT_URL_APPLICATION_AUTO_SCALING in place of --endpoint-url';

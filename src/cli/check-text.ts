@@ -1,8 +1,9 @@
 // What `check` found, for a person to read.
+
 import { ttlWarning } from '../encode/findings.js';
 import { JUST_OVER_BYTES } from '../plan/tally.js';
 import type { CheckSummary, Units } from '../summary.js';
-import { count, dollars, duration, plural, quoted } from '../text.js';
+import { count, dollars, duration, kilobytes, plural, quoted } from '../text.js';
 import { inColumns } from './columns.js';
 
 const SAMPLE_CHARACTERS = 300;
@@ -15,7 +16,6 @@ export function unitsText({ table, indexes }: Units): string {
   ].join(', ');
 }
 
-const bytesText = (bytes: number) => (bytes < 1024 ? `${bytes} B` : `${count(bytes / 1024)} KB`);
 const section = (title: string, lines: string[]) => (lines.length > 0 ? ['', title, ...lines] : []);
 
 export function checkLines(summary: CheckSummary): string[] {
@@ -44,7 +44,7 @@ export function checkLines(summary: CheckSummary): string[] {
     ...section('First items', shown),
     ...section('Attributes', inColumns(types)),
     ...section(`Sizes: ${count(sizes.meanBytes)} bytes on average, ${count(sizes.largestBytes)} at most`, [
-      ...inColumns(sizes.buckets.map(({ upToBytes, items }) => [`up to ${bytesText(upToBytes)}`, count(items)])),
+      ...inColumns(sizes.buckets.map(({ upToBytes, items }) => [`up to ${kilobytes(upToBytes)}`, count(items)])),
       ...(sizes.justOverStep > 0 ? [justOver] : []),
     ]),
     ...section(

@@ -23,14 +23,15 @@ function verifyLines({ verified, missing, different, seconds, rcu = 0, status }:
   return [`Read back ${plural(verified, 'key')} in ${duration(seconds)} for ${plural(rcu, 'read unit')}: ${found}.`];
 }
 
+const isFinished = ({ status }: Summary) => status === 'complete' || status === 'rejects';
+
 function syncLines(summary: SyncSummary, isDryRun: boolean): string[] {
   const { added, changed, unchanged, deleted, wcu, rcu = 0, wcuSaved, readBy, deletedFile, seconds } = summary;
   if (!readBy) return [];
   const counts = `${count(added)} added, ${count(changed)} changed, ${count(unchanged)} unchanged, ${count(deleted)} deleted`;
-  const isFinished = summary.status === 'complete' || summary.status === 'rejects';
   const unfinished = `Stopped with ${count(summary.rows.written)} of ${plural(added + changed, 'differing row')} written and ${plural(isDryRun ? 0 : deleted, 'item')} deleted.`;
   return [
-    !isFinished
+    !isFinished(summary)
       ? unfinished
       : isDryRun
         ? `Nothing was written. A sync would give: ${counts}.`
@@ -66,14 +67,13 @@ function convertLines({ rows, parts, next, seconds }: ConvertSummary): string[] 
 
 /** The result, for standard output. */
 export function summaryLines(command: CommandName, summary: Summary, isDryRun: boolean): string[] {
-  const isFinished = summary.status === 'complete' || summary.status === 'rejects';
   if ('plans' in summary) return checkLines(summary as CheckSummary);
   if (summary.status === 'refused') return [];
   if (command === 'load' && !isDryRun) return loadLines(summary);
   if (command === 'verify') return verifyLines(summary as VerifySummary);
   if (command === 'sync') return syncLines(summary as SyncSummary, isDryRun);
   if (command === 'bench') return benchLines(summary as BenchSummary);
-  return command === 'convert' && isFinished ? convertLines(summary as ConvertSummary) : [];
+  return command === 'convert' && isFinished(summary) ? convertLines(summary as ConvertSummary) : [];
 }
 
 const EXAMPLES_SHOWN = { plain: 5, check: 20 };

@@ -1,12 +1,12 @@
 import { nextSteps } from '../convert/next-steps.js';
 import { openDestination, Parts } from '../convert/parts.js';
+import type { Chunk } from '../encode/chunk.js';
 import { Accounts } from '../job/accounts.js';
 import { openJob } from '../job/job.js';
 import { findLastRows } from '../job/last-rows.js';
 import { readThrough } from '../job/passes.js';
 import { perform } from '../job/run.js';
 import type { ConvertOptions } from '../options/public.js';
-import type { Chunk } from '../pipeline/chunk.js';
 import { Tally } from '../plan/tally.js';
 import type { ConvertSummary } from '../summary.js';
 

@@ -1,3 +1,4 @@
+import type { Chunk } from '../encode/chunk.js';
 import { ttlWarning } from '../encode/findings.js';
 import { Accounts } from '../job/accounts.js';
 import { Checkpointing } from '../job/checkpointing.js';
@@ -8,7 +9,6 @@ import { type ReportParts, recordTimeline, reportAtEnd } from '../job/report.js'
 import { perform, type Run } from '../job/run.js';
 import { Writer } from '../job/writer.js';
 import type { LoadOptions } from '../options/public.js';
-import type { Chunk } from '../pipeline/chunk.js';
 import { HotKeys } from '../plan/hot-keys.js';
 import { Tally } from '../plan/tally.js';
 import type { Summary } from '../summary.js';
@@ -24,27 +24,24 @@ async function raise(job: SendingJob, writer: Writer, rowsDone: number): Promise
   else if (finishIn) job.run.notify('The table already has the capacity to finish in time.');
 }
 
-/** Takes note of each chunk for the report, and of bad times to live for one warning. */
-function observer({ run, table }: SendingJob, ttl: string | undefined) {
-  const shape = run.settings.report ? { tally: new Tally(table.capacities.length), hotKeys: new HotKeys() } : undefined;
+/** Warns of the first chunk with bad times to live. */
+function ttlWatcher(run: Run, ttl: string | undefined): (chunk: Chunk) => void {
   let warning: string | undefined;
-  return {
-    parts: (): ReportParts => ({ sizes: shape?.tally.sizeBuckets, hotKeys: shape?.hotKeys.hottest }),
-    note(chunk: Chunk) {
-      shape?.tally.add(chunk);
-      shape?.hotKeys.add(chunk);
-      if (!ttl || warning) return;
-      warning = ttlWarning(ttl, chunk.outcome.findings!.ttl);
-      if (warning) run.notify(warning);
-    },
+  return ({ outcome }) => {
+    if (!ttl || warning) return;
+    warning = ttlWarning(ttl, outcome.findings!.ttl);
+    if (warning) run.notify(warning);
   };
 }
 
 async function stages(run: Run): Promise<void> {
   const { input, mode = 'put', ifNewer, finishIn } = run.settings;
   const job = await openSendingJob(run, { input: input!, rereads: finishIn !== undefined });
-  let reportParts = (): ReportParts => ({});
-  reportAtEnd(job, 'load', () => reportParts());
+  const shape = run.settings.report
+    ? { tally: new Tally(job.table.capacities.length), hotKeys: new HotKeys() }
+    : undefined;
+  const parts: ReportParts = {};
+  reportAtEnd(job, 'load', () => ({ ...parts, sizes: shape?.tally.sizeBuckets, hotKeys: shape?.hotKeys.hottest }));
   const accounts = new Accounts(job);
   const checkpointing = await Checkpointing.open(job);
   const resumed = checkpointing?.resumed;
@@ -61,9 +58,9 @@ async function stages(run: Run): Promise<void> {
   await writer.announce(mode === 'delete' ? 'Deleting from' : 'Loading into');
   await checkpointing?.follow(ledger, accounts.rejects);
 
-  const { note, parts } = observer(job, ttl);
+  const watchTtl = ttlWatcher(run, ttl);
   const timeline = recordTimeline(job, writer);
-  reportParts = () => ({ ...parts(), timeline: timeline.points });
+  parts.timeline = timeline.points;
   let needsForecast = !resumed;
   await writer
     .write({
@@ -78,7 +75,9 @@ async function stages(run: Run): Promise<void> {
         if (needsForecast) forecast(job, writer, chunk);
         needsForecast = false;
         keys.addRows(chunk);
-        note(chunk);
+        shape?.tally.add(chunk);
+        shape?.hotKeys.add(chunk);
+        watchTtl(chunk);
         accounts.countDuplicates(repeats);
       },
     })

@@ -1,3 +1,4 @@
+import type { Chunk } from '../encode/chunk.js';
 import { DdbloadError } from '../errors.js';
 import { UNITS } from '../item/row-index.js';
 import { Accounts } from '../job/accounts.js';
@@ -9,7 +10,6 @@ import { Reader } from '../job/reader.js';
 import { perform, type Run } from '../job/run.js';
 import { Writer } from '../job/writer.js';
 import type { SyncOptions } from '../options/public.js';
-import type { Chunk } from '../pipeline/chunk.js';
 import type { SyncSummary } from '../summary.js';
 import { Deletion } from '../sync/deletion.js';
 import { Differences } from '../sync/differences.js';

@@ -16,7 +16,6 @@ export interface Connection {
   network: Network;
   /** The table is the embedded one: there are no other AWS services. */
   embedded: boolean;
-  close(): Promise<void>;
 }
 
 const REQUEST_TIMEOUT_MS = 10_000;
@@ -48,14 +47,14 @@ export async function awsConfig(options: TargetOptions, network = networkFromEnv
   };
 }
 
-export async function connect(options: TargetOptions): Promise<Connection> {
-  const embedded = Boolean(options.local || options.localDir);
+/** With `embeddedUrl`, none of the user's AWS settings applies. */
+export async function connect(options: TargetOptions, embeddedUrl?: string): Promise<Connection> {
+  const embedded = embeddedUrl !== undefined;
   const network = embedded ? DIRECT : networkFromEnvironment();
-  const server = embedded ? await (await import('../local/embedded.js')).startEmbedded(options.localDir) : undefined;
   const aws = embedded ? { ...(await awsConfig({}, network)), ...EMBEDDED } : await awsConfig(options, network);
   const client = new DynamoDBClient({
     ...aws,
-    endpoint: server?.endpoint ?? options.endpointUrl,
+    endpoint: embeddedUrl ?? options.endpointUrl,
     ...REREAD_CREDENTIALS_FILE,
     ...(embedded && { useFipsEndpoint: false, useDualstackEndpoint: false, defaultsMode: 'standard' }),
   });
@@ -69,9 +68,5 @@ export async function connect(options: TargetOptions): Promise<Connection> {
     endpointUrl: options.endpointUrl,
     network,
     embedded,
-    async close() {
-      client.destroy();
-      await server?.stop();
-    },
   };
 }

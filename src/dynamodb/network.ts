@@ -15,6 +15,8 @@ export interface Network {
 export const DIRECT: Network = { proxied: false };
 export const CONNECT_TIMEOUT_MS = 3000;
 
+export const isAwsUrl = (url: string): boolean => /\.(amazonaws\.com|api\.aws)\b/.test(url);
+
 export function networkFromEnvironment(): Network {
   const { AWS_CA_BUNDLE: bundle, https_proxy, HTTPS_PROXY, http_proxy, HTTP_PROXY } = process.env;
   const proxied = Boolean(https_proxy || HTTPS_PROXY || http_proxy || HTTP_PROXY);

@@ -69,6 +69,17 @@ export interface Table extends Schema {
 /** What a new on-demand table sustains. */
 export const NEW_TABLE_WARM = { writes: 4000, reads: 12_000 };
 
+/** What one partition takes, in units a second. */
+export const PARTITION_WCU = 1000;
+
+export const READ_UNIT_BYTES = 4096;
+
+export const readUnits = (size: number): number => Math.ceil(size / READ_UNIT_BYTES);
+
+/** The write units a second that are certain on demand. */
+export const assuredWrites = ({ warmWrites, maxWrites = warmWrites }: Capacity): number =>
+  Math.min(warmWrites, maxWrites);
+
 export const capacityName = ({ index }: { index?: string }): string => (index ? `index ${index}` : 'table');
 
 const configured = (maximum: number | undefined) => (maximum && maximum > 0 ? maximum : undefined);

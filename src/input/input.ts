@@ -1,4 +1,5 @@
 import { DdbloadError } from '../errors.js';
+import { sum } from '../numbers.js';
 import { count, type Notify } from '../text.js';
 import { type Piece, recordCount, slice } from './chunker.js';
 import type { Layout } from './layout.js';
@@ -103,9 +104,9 @@ export class Input {
 
   async *chunks(bookmark = newBookmark()): AsyncIterable<RawChunk> {
     const sizes = this.sources.map(({ size }) => size ?? Number.NaN);
-    const total = sizes.reduce((sum, size) => sum + size, 0);
+    const total = sum(sizes);
     const read = sizes.map((size, source) => (source < bookmark.group ? size : 0));
-    let bytesRead = read.reduce((sum, size) => sum + size, 0);
+    let bytesRead = sum(read);
     const { limit = Number.POSITIVE_INFINITY } = this.context.reading;
     let records = bookmark.records;
     if (records >= limit) return;

@@ -32,7 +32,7 @@ export async function* objectLines(
   writeLine(lines, first);
   let failure: unknown;
   const flush = () => {
-    if (lines.end > 0) out.write(Buffer.from(lines.bytes.subarray(0, lines.end)));
+    if (lines.end > 0) out.write(Buffer.from(lines.written));
     lines.clear();
   };
   const timer = setInterval(flush, FLUSH_MS).unref();

@@ -1,8 +1,9 @@
 import type { KeyType } from '../dynamodb/table.js';
 import { ByteWriter } from './bytes.js';
 import { digestInto } from './digest.js';
-import { Literal } from './literal.js';
+import type { Literal } from './literal.js';
 import type { ValueType } from './value-writer.js';
+import { labelFor } from './wire-text.js';
 
 /** Longer than any record, and still a small integer. */
 export const NO_KEY_LIMIT = 1 << 29;
@@ -28,7 +29,7 @@ export class Attribute {
   typeCounts: Int32Array | undefined;
 
   constructor(readonly name: string) {
-    this.label = new Literal(`${JSON.stringify(name)}:`);
+    this.label = labelFor(name);
     const text = new ByteWriter(0).text(name);
     this.nameSize = text.length;
     digestInto(this.nameDigest, 0, text.view, 0, text.end);

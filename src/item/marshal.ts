@@ -1,9 +1,11 @@
 // JavaScript values to DynamoDB JSON, for the library's objects and a transform's results.
 // The item writer validates what comes of it, so NaN and the like pass here.
+
 import { BACKSLASH, ByteWriter, CLOSE_BRACE, COMMA, OPEN_BRACE, QUOTE, SPACE } from './bytes.js';
 import { ExactNumber } from './exact-number.js';
 import { Literal } from './literal.js';
 import { RowError } from './row-error.js';
+import { FALSE, labelFor, NULL, OPEN_L, TRUE } from './wire-text.js';
 
 /** Past DynamoDB's own limit, which the item writer enforces; this one ends cycles. */
 const MAX_DEPTH = 64;
@@ -11,13 +13,10 @@ const MAX_REMEMBERED_NAMES = 2000;
 /** Up to this many characters, a loop is quicker than the calls into the serialiser and the encoder. */
 const SHORT_TEXT = 200;
 
-const [STRING, NUMBER, LIST, MAP] = ['{"S":', '{"N":', '{"L":[', '{"M":'].map((text) => new Literal(text)) as [
-  Literal,
-  Literal,
-  Literal,
-  Literal,
-];
-const [TRUE, FALSE] = [new Literal('{"BOOL":true}'), new Literal('{"BOOL":false}')];
+// Unlike the value writer's, these stop short of the quote or brace, which the text or the item brings.
+const STRING = new Literal('{"S":');
+const NUMBER = new Literal('{"N":');
+const MAP = new Literal('{"M":');
 
 /** Users' strings come in so many inner forms that looking this up on each would cost more than the call. */
 const { charCodeAt } = String.prototype;
@@ -27,7 +26,7 @@ const labels = new Map<string, Literal>();
 function labelOf(name: string): Literal {
   let label = labels.get(name);
   if (label === undefined) {
-    label = new Literal(`${JSON.stringify(name)}:`);
+    label = labelFor(name);
     if (labels.size < MAX_REMEMBERED_NAMES) labels.set(name, label);
   }
   return label;
@@ -100,7 +99,7 @@ function writeObject(out: ByteWriter, value: object, depth: number): void {
   if (depth > MAX_DEPTH) throw new RowError('depth', 'the value nests too deeply, or holds itself');
   if (value instanceof Date && Number.isNaN(value.getTime())) throw new RowError('type', 'a date is invalid');
   if (Array.isArray(value)) {
-    out.literal(LIST);
+    out.literal(OPEN_L);
     for (let i = 0; i < value.length; i++) {
       if (i > 0) out.byte(COMMA);
       writeValue(out, value[i] ?? null, depth + 1);
@@ -122,7 +121,7 @@ function writeValue(out: ByteWriter, value: unknown, depth: number): void {
   if (typeof value === 'string') writeText(out, STRING, value);
   else if (typeof value === 'number' || typeof value === 'bigint') writeText(out, NUMBER, `${value}`);
   else if (typeof value === 'boolean') out.literal(value ? TRUE : FALSE);
-  else if (value === null) out.text('{"NULL":true}');
+  else if (value === null) out.literal(NULL);
   else if (typeof value === 'object') writeObject(out, value, depth);
   else throw unstorable(value);
 }

@@ -4,6 +4,7 @@ import type { JsonCursor } from './json-cursor.js';
 import { Literal } from './literal.js';
 import { canonicalNumber, decimal, isPlainNumber, sizeOfCanonical } from './number.js';
 import { RowError } from './row-error.js';
+import { CLOSE_L, CLOSE_M, CLOSE_TEXT, FALSE, NULL, OPEN_L, OPEN_M, OPEN_N, OPEN_S, TRUE } from './wire-text.js';
 
 export const TYPES = ['S', 'N', 'B', 'BOOL', 'NULL', 'L', 'M', 'SS', 'NS', 'BS'] as const;
 export type ValueType = (typeof TYPES)[number];
@@ -19,16 +20,6 @@ const NOTHING = new Literal('');
 const OPEN_NAME = new Literal('"');
 const NEXT_NAME = new Literal(',"');
 const CLOSE_NAME = new Literal('":');
-const OPEN_S = new Literal('{"S":"');
-const OPEN_N = new Literal('{"N":"');
-const CLOSE_TEXT = new Literal('"}');
-const OPEN_L = new Literal('{"L":[');
-const CLOSE_L = new Literal(']}');
-const OPEN_M = new Literal('{"M":{');
-const CLOSE_M = new Literal('}}');
-const TRUE = new Literal('{"BOOL":true}');
-const FALSE = new Literal('{"BOOL":false}');
-const NULL = new Literal('{"NULL":true}');
 const ESCAPES = Array.from({ length: 256 }, (_, byte) =>
   byte < SPACE || byte === QUOTE || byte === BACKSLASH
     ? new Literal(JSON.stringify(String.fromCharCode(byte)).slice(1, -1))

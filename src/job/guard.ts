@@ -1,11 +1,11 @@
 // A put replaces whole items. Before the first one, a sample shows whether that would damage what is there.
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Chunk } from '../encode/chunk.js';
 import { DdbloadError } from '../errors.js';
 import { someNames } from '../input/open.js';
 import { KEY } from '../item/row-index.js';
 import type { WireItem, WireValue } from '../item/unmarshal.js';
 import { orAbort } from '../pipeline/abortable.js';
-import type { Chunk } from '../pipeline/chunk.js';
 import { backoffMs } from '../schedule/concurrency.js';
 import type { Run } from '../send/batches.js';
 import { targetOf } from '../shape/shaping.js';

@@ -1,6 +1,7 @@
 // Everything that a command with an input needs before its first pass, checked before anything is written.
 import type { Table } from '../dynamodb/table.js';
 import { parseTableSpec, plannedTable } from '../dynamodb/table-spec.js';
+import type { Chunk } from '../encode/chunk.js';
 import type { EncodePlan } from '../encode/plan.js';
 import { DdbloadError } from '../errors.js';
 import { type InputOption, sourcesOf } from '../input/given.js';
@@ -8,10 +9,9 @@ import { Input } from '../input/input.js';
 import type { Reading } from '../input/layout.js';
 import type { Source } from '../input/source.js';
 import { orAbort } from '../pipeline/abortable.js';
-import type { Chunk } from '../pipeline/chunk.js';
+import type { Channel } from '../pipeline/channel.js';
 import { Encoding } from '../pipeline/encoding.js';
 import { defaultWorkers, WorkerPool } from '../pipeline/pool.js';
-import type { Channel } from '../send/channel.js';
 import { NO_SHAPING } from '../shape/shaping.js';
 import { settleColumns, settleSamples } from './columns.js';
 import type { Run } from './run.js';

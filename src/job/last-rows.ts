@@ -1,8 +1,16 @@
+import type { Chunk } from '../encode/chunk.js';
+import type { KeyIndex } from '../ledger/key-index.js';
 import { RowSet } from '../ledger/row-set.js';
-import type { Chunk } from '../pipeline/chunk.js';
 import type { Accounts } from './accounts.js';
 import type { Job } from './job.js';
 import { readThrough } from './passes.js';
+
+/** It also counts the repeated keys. */
+export function lastRowsIn(keys: KeyIndex, accounts: Accounts): RowSet {
+  const lastRows = new RowSet();
+  accounts.countDuplicates(keys.scan((entries, lastRow) => lastRows.addEntry(entries, lastRow)));
+  return lastRows;
+}
 
 /** A first pass over the input, which finds the last row of each key. */
 export async function findLastRows(job: Job, accounts: Accounts, visit?: (chunk: Chunk) => void): Promise<RowSet> {
@@ -12,8 +20,7 @@ export async function findLastRows(job: Job, accounts: Accounts, visit?: (chunk:
     visit?.(chunk);
   };
   await readThrough(job, job.plan, note, accounts.ledger());
-  const lastRows = new RowSet();
-  accounts.countDuplicates(keys.scan((entries, lastRow) => lastRows.addEntry(entries, lastRow)));
+  const lastRows = lastRowsIn(keys, accounts);
   keys.close();
   return lastRows;
 }

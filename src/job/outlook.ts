@@ -1,6 +1,7 @@
 // What a load can be told of its own future: the boost that it needs, and the time and cost ahead.
+
+import type { Chunk } from '../encode/chunk.js';
 import { DdbloadError } from '../errors.js';
-import type { Chunk } from '../pipeline/chunk.js';
 import { capacityFor, inProportion, onDemandDollars, secondsAt } from '../plan/costs.js';
 import { HotKeys } from '../plan/hot-keys.js';
 import { Tally, unitsOf } from '../plan/tally.js';

@@ -1,9 +1,10 @@
 // The two ways through an input: reading it, and sending it.
+
+import type { Chunk } from '../encode/chunk.js';
 import type { EncodePlan } from '../encode/plan.js';
 import type { Bookmark, Input } from '../input/input.js';
 import { Ledger } from '../ledger/ledger.js';
 import { untilAborted } from '../pipeline/abortable.js';
-import type { Chunk } from '../pipeline/chunk.js';
 import { Dispatcher, type Sending } from '../pipeline/dispatcher.js';
 import { policyFor } from '../pipeline/policy.js';
 import type { Progress } from '../summary.js';

@@ -1,6 +1,8 @@
 // A run's reading of the table, paced by --read-rate.
+
 import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { READ_UNIT_BYTES } from '../dynamodb/table.js';
 import { orAbort } from '../pipeline/abortable.js';
 import { Meter } from '../pipeline/meter.js';
 import { readBudget } from '../schedule/budgets.js';
@@ -13,7 +15,6 @@ import { type Pass, sendThrough } from './passes.js';
 import { withProgress } from './progress.js';
 import { emptySummary } from './run.js';
 
-export const READ_UNIT_BYTES = 4096;
 /** A full page of a consistent Scan. */
 const PAGE_UNITS = 256;
 const MAX_SEGMENTS = 32;

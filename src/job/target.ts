@@ -4,19 +4,25 @@ import { findAbandonedRaise } from '../capacity/abandoned.js';
 import type { CapacityContext } from '../capacity/context.js';
 import { type Connection, connect } from '../dynamodb/connection.js';
 import { describeTable, placeOf } from '../dynamodb/describe.js';
+import { isAwsUrl } from '../dynamodb/network.js';
 import { DescribeTimeToLiveCommand } from '../dynamodb/sdk.js';
 import type { Table } from '../dynamodb/table.js';
 import type { TableSpec } from '../dynamodb/table-spec.js';
 import { flagOf } from '../options/catalog.js';
+import { Channel } from '../pipeline/channel.js';
 import type { WorkerPool } from '../pipeline/pool.js';
 import { pricesFor } from '../prices.js';
-import { Channel } from '../send/channel.js';
 import { type Endpoint, watchEndpoint } from '../send/endpoint.js';
-import { openStateStore, type StateStore } from '../state/store.js';
+import { defaultStateDir, folderStore, type StateStore } from '../state/store.js';
 import { shellWord } from '../text.js';
 import type { Run } from './run.js';
 
 const GIVE_UP_MS = 300_000;
+
+async function openStateStore({ settings: { stateDir }, aws }: Run): Promise<StateStore> {
+  if (!stateDir?.startsWith('s3://')) return folderStore(stateDir ?? defaultStateDir());
+  return (await import('../state/s3-store.js')).s3StateStore(stateDir, await aws());
+}
 
 export class Target {
   readonly #latestEndpoint: () => Endpoint;
@@ -31,8 +37,11 @@ export class Target {
   }
 
   static async open(run: Run): Promise<Target> {
-    const connection = await connect(run.settings);
-    run.defer(() => connection.close());
+    const { local, localDir } = run.settings;
+    const server = local || localDir ? await (await import('../local/embedded.js')).startEmbedded(localDir) : undefined;
+    run.defer(() => server?.stop());
+    const connection = await connect(run.settings, server?.endpoint);
+    run.defer(() => connection.client.destroy());
     if (connection.embedded) run.summary.simulated = true;
     return new Target(run, connection);
   }
@@ -44,9 +53,7 @@ export class Target {
   /** The region, or the endpoint if that is not AWS's own. */
   get place(): string {
     const origin = this.#endpoint?.origin ?? '';
-    return this.connection.embedded || /\.(amazonaws\.com|api\.aws)\b|^$/.test(origin)
-      ? placeOf(this.connection)
-      : origin;
+    return this.connection.embedded || origin === '' || isAwsUrl(origin) ? placeOf(this.connection) : origin;
   }
 
   async describe(): Promise<Table> {
@@ -78,7 +85,7 @@ export class Target {
   }
 
   store(): Promise<StateStore> {
-    this.#store ??= openStateStore(this.run.settings.stateDir, this.run.aws);
+    this.#store ??= openStateStore(this.run);
     return this.#store;
   }
 

@@ -38,7 +38,7 @@ export class Writer {
 
   /** The table's ceiling in WCU a second, or where an on-demand table starts. */
   get rates(): number[] {
-    return writeBudgets(this.allowance, this.table).map(({ ceiling, nominal }) => Math.min(ceiling, nominal));
+    return this.#limiter.budgets.map(({ ceiling, nominal }) => Math.min(ceiling, nominal));
   }
 
   setRate(rate: Rate): void {

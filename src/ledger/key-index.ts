@@ -1,6 +1,6 @@
+import type { Chunk } from '../encode/chunk.js';
 import { sameDigest } from '../item/digest.js';
 import { FINGERPRINT, KEY } from '../item/row-index.js';
-import type { Chunk } from '../pipeline/chunk.js';
 import type { Scratch } from '../state/scratch.js';
 import { Spill } from './spill.js';
 

@@ -1,9 +1,9 @@
+import type { Chunk } from '../encode/chunk.js';
 import type { Reject } from '../encode/encoder.js';
 import { DdbloadError } from '../errors.js';
 import { recordCount } from '../input/chunker.js';
 import { type Bookmark, newBookmark } from '../input/input.js';
 import type { RejectCode } from '../item/row-error.js';
-import type { Chunk } from '../pipeline/chunk.js';
 import { count } from '../text.js';
 import { isPassed, type Limit } from './limit.js';
 import type { RejectsFile } from './rejects.js';

@@ -1,4 +1,4 @@
-import type { Chunk } from '../pipeline/chunk.js';
+import type { Chunk } from '../encode/chunk.js';
 import { ORDINAL, SOURCE } from './key-index.js';
 
 /** A set of rows, at a bit each, that carries from one pass over the input to the next. */

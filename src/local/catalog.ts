@@ -50,7 +50,7 @@ const pairsOf = (tags: Tag[] = []) => tags.map(({ Key = '', Value = '' }): [stri
 
 /** The methods that change something must run one at a time. */
 export class Catalog {
-  private readonly tables = new Map<string, HostedTable>();
+  readonly #tables = new Map<string, HostedTable>();
 
   private constructor(
     readonly level: Level,
@@ -63,20 +63,20 @@ export class Catalog {
       const hosted = new HostedTable(record, limits);
       const [usage] = await level.getMany<Usage>([hosted.usageKey]);
       if (usage) hosted.usage = usage;
-      catalog.tables.set(hosted.table.name, hosted);
+      catalog.#tables.set(hosted.table.name, hosted);
     }
     return catalog;
   }
 
   find(reference = ''): HostedTable {
-    const hosted = this.tables.get(tableNameOf(reference));
+    const hosted = this.#tables.get(tableNameOf(reference));
     if (!hosted) throw fault('ResourceNotFoundException', `Requested resource not found: Table: ${reference}`);
     hosted.catchUp();
     return hosted;
   }
 
   list({ ExclusiveStartTableName: after = '', Limit: limit = 100 }: ListTablesInput) {
-    const names = [...this.tables.keys()].filter((name) => name > after).sort();
+    const names = [...this.#tables.keys()].filter((name) => name > after).sort();
     const LastEvaluatedTableName = names.length > limit ? names[limit - 1] : undefined;
     return { TableNames: names.slice(0, limit), LastEvaluatedTableName };
   }
@@ -86,9 +86,9 @@ export class Catalog {
     const tags = pairsOf(request.Tags);
     const hosted = new HostedTable({ description: describeNew(request), tags }, this.limits);
     const { name } = hosted.table;
-    if (this.tables.has(name)) throw fault('ResourceInUseException', `Table already exists: ${name}`);
-    await this.save(hosted, hosted.record);
-    this.tables.set(name, hosted);
+    if (this.#tables.has(name)) throw fault('ResourceInUseException', `Table already exists: ${name}`);
+    await this.#save(hosted, hosted.record);
+    this.#tables.set(name, hosted);
     return hosted.describe();
   }
 
@@ -98,14 +98,14 @@ export class Catalog {
     const record = structuredClone(hosted.record);
     const changes = changesOf(record.description, request);
     for (const change of changes) markUpdating(record.description, change);
-    await this.save(hosted, { ...record, pending: { dueMs: Date.now() + UPDATE_MS, changes } });
+    await this.#save(hosted, { ...record, pending: { dueMs: Date.now() + UPDATE_MS, changes } });
     return hosted.describe();
   }
 
   async delete(reference?: string): Promise<TableDescription> {
     const hosted = this.find(reference);
     await this.level.batch([{ type: 'del', key: RECORDS + hosted.table.name }]);
-    this.tables.delete(hosted.table.name);
+    this.#tables.delete(hosted.table.name);
     await this.level.clear(rangeOf(hosted.prefix));
     return { ...hosted.describe(), TableStatus: 'DELETING' };
   }
@@ -114,10 +114,10 @@ export class Catalog {
     const hosted = this.find(arn);
     const tags = new Map([...hosted.record.tags, ...pairsOf(added)]);
     for (const key of removed) tags.delete(key);
-    await this.save(hosted, { ...hosted.record, tags: [...tags] });
+    await this.#save(hosted, { ...hosted.record, tags: [...tags] });
   }
 
-  private async save(hosted: HostedTable, record: TableRecord): Promise<void> {
+  async #save(hosted: HostedTable, record: TableRecord): Promise<void> {
     await this.level.batch([{ type: 'put', key: RECORDS + hosted.table.name, value: record }]);
     hosted.record = record;
   }

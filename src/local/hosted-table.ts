@@ -1,6 +1,7 @@
 // One table of the embedded database: what is stored about it, where its items lie, and its live limits.
+
 import type { TableDescription } from '@aws-sdk/client-dynamodb';
-import { type Table, toTable } from '../dynamodb/table.js';
+import { assuredWrites, type Table, toTable } from '../dynamodb/table.js';
 import { ItemMeter } from '../shape/measure.js';
 import { CapacityModel } from './capacity-model.js';
 import { database, type Item } from './dynalite.js';
@@ -24,7 +25,7 @@ const BURST_SECONDS = 3;
 const PARTITIONS = 4096;
 
 const writeRates = ({ capacities, onDemand }: Table) =>
-  capacities.map(({ wcu, warmWrites, maxWrites = Infinity }) => (onDemand ? Math.min(warmWrites, maxWrites) : wcu));
+  capacities.map((capacity) => (onDemand ? assuredWrites(capacity) : capacity.wcu));
 
 export class HostedTable {
   table: Table;

@@ -35,14 +35,14 @@ function dropPlusSigns(tag: string, value: unknown): unknown {
 }
 
 export class Operations {
-  private lastChange: Promise<unknown> = Promise.resolve();
-  private readonly reading: Record<string, Handler>;
-  private readonly changing: Record<string, Handler>;
+  #lastChange: Promise<unknown> = Promise.resolve();
+  readonly #reading: Record<string, Handler>;
+  readonly #changing: Record<string, Handler>;
 
   constructor(catalog: Catalog) {
     const readItems = (request: ReadRequest, operation: string) => read(catalog, operation, request);
     const writeItem = (request: SingleRequest, operation: string) => writeSingle(catalog, operation, request);
-    this.reading = {
+    this.#reading = {
       GetItem: readItems,
       BatchGetItem: readItems,
       Query: readItems,
@@ -56,7 +56,7 @@ export class Operations {
         Tags: catalog.find(ResourceArn).record.tags.map(([Key, Value]) => ({ Key, Value })),
       }),
     };
-    this.changing = {
+    this.#changing = {
       BatchWriteItem: (request: BatchRequest) => writeBatch(catalog, request),
       PutItem: writeItem,
       UpdateItem: writeItem,
@@ -72,18 +72,18 @@ export class Operations {
   }
 
   async run(operation: string, body: string): Promise<unknown> {
-    if (Object.hasOwn(this.reading, operation)) return this.reading[operation]!(parse(body) as never, operation);
-    if (!Object.hasOwn(this.changing, operation)) {
+    if (Object.hasOwn(this.#reading, operation)) return this.#reading[operation]!(parse(body) as never, operation);
+    if (!Object.hasOwn(this.#changing, operation)) {
       throw fault('UnknownOperationException', `The embedded database has no operation ${operation}.`);
     }
     // Parsed only when its turn comes, so that waiting requests stay small.
-    const change = this.lastChange.then(() => this.changing[operation]!(parse(body) as never, operation));
-    this.lastChange = change.catch(() => {});
+    const change = this.#lastChange.then(() => this.#changing[operation]!(parse(body) as never, operation));
+    this.#lastChange = change.catch(() => {});
     return change;
   }
 
   /** Resolves when every change received so far has ended. */
   async settled(): Promise<void> {
-    await this.lastChange;
+    await this.#lastChange;
   }
 }

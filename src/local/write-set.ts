@@ -1,7 +1,9 @@
 // The writes of one request to one table: what each costs, whether it is admitted, and what it changes in storage.
+
 import { isDeepStrictEqual } from 'node:util';
 import type { ConsumedCapacity } from '@aws-sdk/client-dynamodb';
 import type { IndexSchema, KeyAttribute, Schema } from '../dynamodb/table.js';
+import { sum } from '../numbers.js';
 import type { Measure } from '../shape/measure.js';
 import type { Throttle } from './capacity-model.js';
 import type { Change, Item, Level } from './dynalite.js';
@@ -49,14 +51,14 @@ function indexCost({ before, after }: Write, schema: Schema, at: number): number
 }
 
 export class WriteSet {
-  private readonly changes: Change[] = [];
-  private readonly usage: Usage;
-  private tableUnits = 0;
-  private readonly indexUnits: number[];
+  readonly #changes: Change[] = [];
+  readonly #usage: Usage;
+  #tableUnits = 0;
+  readonly #indexUnits: number[];
 
   constructor(private readonly hosted: HostedTable) {
-    this.usage = { ...hosted.usage };
-    this.indexUnits = hosted.table.indexes.map(() => 0);
+    this.#usage = { ...hosted.usage };
+    this.#indexUnits = hosted.table.indexes.map(() => 0);
   }
 
   /** Takes the write on if the table has room for it. */
@@ -73,23 +75,23 @@ export class WriteSet {
     const throttle = model?.admit(performance.now(), write.partitionHash, perBudget);
     if (throttle) return throttle;
 
-    this.tableUnits += tableUnits;
-    this.usage.ItemCount += (after ? 1 : 0) - (before ? 1 : 0);
-    this.usage.TableSizeBytes += (after?.size ?? 0) - (before?.size ?? 0);
+    this.#tableUnits += tableUnits;
+    this.#usage.ItemCount += (after ? 1 : 0) - (before ? 1 : 0);
+    this.#usage.TableSizeBytes += (after?.size ?? 0) - (before?.size ?? 0);
     const key = this.hosted.spaceOf() + write.key;
-    this.changes.push(after ? { type: 'put', key, value: after.item } : { type: 'del', key });
+    this.#changes.push(after ? { type: 'put', key, value: after.item } : { type: 'del', key });
     for (const [at, units] of indexUnits.entries()) {
-      this.indexUnits[at]! += units;
-      if (units > 0) this.replaceEntry(write, at);
+      this.#indexUnits[at]! += units;
+      if (units > 0) this.#replaceEntry(write, at);
     }
     return undefined;
   }
 
   /** Items, index entries and counts land together or not at all. */
   async commit(level: Level): Promise<void> {
-    if (this.changes.length === 0) return;
-    await level.batch([...this.changes, { type: 'put', key: this.hosted.usageKey, value: this.usage }]);
-    this.hosted.usage = this.usage;
+    if (this.#changes.length === 0) return;
+    await level.batch([...this.#changes, { type: 'put', key: this.hosted.usageKey, value: this.#usage }]);
+    this.hosted.usage = this.#usage;
   }
 
   /** `detail` is the request's ReturnConsumedCapacity. */
@@ -97,31 +99,31 @@ export class WriteSet {
     const { name, indexes } = this.hosted.table;
     const total = {
       TableName: name,
-      CapacityUnits: this.indexUnits.reduce((sum, each) => sum + each, this.tableUnits),
+      CapacityUnits: this.#tableUnits + sum(this.#indexUnits),
     };
     if (detail !== 'INDEXES') return detail === 'TOTAL' ? total : undefined;
     const charged = (global: boolean) => {
       const entries = indexes.flatMap((index, at) => {
-        const CapacityUnits = this.indexUnits[at]!;
+        const CapacityUnits = this.#indexUnits[at]!;
         return index.global === global && CapacityUnits > 0 ? [[index.name, { CapacityUnits }]] : [];
       });
       return entries.length > 0 ? Object.fromEntries(entries) : undefined;
     };
     return {
       ...total,
-      Table: { CapacityUnits: this.tableUnits },
+      Table: { CapacityUnits: this.#tableUnits },
       GlobalSecondaryIndexes: charged(true),
       LocalSecondaryIndexes: charged(false),
     };
   }
 
-  private replaceEntry({ before, after }: Write, at: number): void {
-    const { hosted, changes } = this;
+  #replaceEntry({ before, after }: Write, at: number): void {
+    const { hosted } = this;
     const index = hosted.table.indexes[at]!;
     const keyOf = ({ item }: Measured) => hosted.spaceOf(index.name) + hosted.entryKey(item, index.name).unique;
-    if (before?.indexUnits[at]) changes.push({ type: 'del', key: keyOf(before) });
+    if (before?.indexUnits[at]) this.#changes.push({ type: 'del', key: keyOf(before) });
     if (after?.indexUnits[at]) {
-      changes.push({ type: 'put', key: keyOf(after), value: entryOf(after.item, hosted.table, index) });
+      this.#changes.push({ type: 'put', key: keyOf(after), value: entryOf(after.item, hosted.table, index) });
     }
   }
 }

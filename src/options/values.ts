@@ -1,6 +1,8 @@
 // Reads an option's value, given as text or as itself. An error's message continues the option's name.
+
 import type { Shard } from '../encode/plan.js';
 import type { Limit } from '../ledger/limit.js';
+import { MS_IN } from '../numbers.js';
 import type { Prices } from '../prices.js';
 import type { Rate } from '../schedule/budgets.js';
 import { COLUMN_TYPES } from '../shape/shaping.js';
@@ -56,12 +58,11 @@ export const rate: Parse<Rate> = (value) => {
     : expected('units a second, a percentage such as 50%, or unlimited', value);
 };
 
-const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 const SPAN = /(\d*\.?\d+)(ms|[smhd])/g;
 
 export const milliseconds: Parse<number> = (value) => {
   const spans = typeof value === 'string' && value.replace(SPAN, '') === '' ? [...value.matchAll(SPAN)] : [];
-  const total = spans.reduce((sum, [, amount, unit]) => sum + Number(amount) * UNIT_MS[unit!]!, 0);
+  const total = spans.reduce((sum, [, amount, unit]) => sum + Number(amount) * MS_IN[unit!]!, 0);
   return total > 0 ? total : expected('a time with its unit, such as 90s, 30m or 2h', value);
 };
 

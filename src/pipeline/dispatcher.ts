@@ -1,13 +1,13 @@
+import type { Chunk } from '../encode/chunk.js';
 import type { Ledger } from '../ledger/ledger.js';
 import type { Batch } from '../schedule/batch.js';
 import type { Limiter } from '../schedule/limiter.js';
 import type { Row } from '../schedule/row.js';
 import { type Answer, type Policy, Scheduler } from '../schedule/scheduler.js';
 import type { Action, Result } from '../send/action.js';
-import type { Channel } from '../send/channel.js';
 import type { Reply } from '../send/transport.js';
 import { orAbort, untilAborted } from './abortable.js';
-import type { Chunk } from './chunk.js';
+import type { Channel } from './channel.js';
 import type { Meter } from './meter.js';
 
 export interface Sending {

@@ -1,3 +1,4 @@
+import { Chunk } from '../encode/chunk.js';
 import type { EncodePlan } from '../encode/plan.js';
 import { Slabs } from '../encode/slabs.js';
 import { DdbloadError } from '../errors.js';
@@ -7,7 +8,6 @@ import { readAhead } from '../input/read-ahead.js';
 import { copyShared } from '../item/bytes.js';
 import { KEY, strideOf } from '../item/row-index.js';
 import type { Shaping } from '../shape/shaping.js';
-import { Chunk } from './chunk.js';
 import type { WorkerPool } from './pool.js';
 
 /** Enough that a worker never waits for the main thread. */

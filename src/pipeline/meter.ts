@@ -1,6 +1,8 @@
 // What the sending has achieved, and what held it back.
+
 import { availableParallelism } from 'node:os';
 import { capacityName, type Table } from '../dynamodb/table.js';
+import { sum } from '../numbers.js';
 
 export interface Latency {
   p50: number;
@@ -44,7 +46,7 @@ const BUSY = 0.6;
 const cpuMs = ({ user, system } = process.cpuUsage()) => (user + system) / 1000;
 
 function percentiles(counts: Float64Array): Latency {
-  const total = counts.reduce((sum, count) => sum + count, 0);
+  const total = sum(counts);
   const at = (share: number) => {
     let seen = 0;
     const step = counts.findIndex((count) => {

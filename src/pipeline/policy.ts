@@ -1,8 +1,7 @@
+import { readUnits } from '../dynamodb/table.js';
 import { SIZE, UNITS } from '../item/row-index.js';
 import type { Policy } from '../schedule/scheduler.js';
 import { type Action, isBatchWrite } from '../send/action.js';
-
-export const readUnits = (size: number): number => (size + 4095) >> 12;
 
 const DEFAULT_MAX_IN_FLIGHT = 1024;
 

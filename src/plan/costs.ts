@@ -1,6 +1,8 @@
 // What capacity a load needs, how long it takes, and what it costs.
-import type { Table } from '../dynamodb/table.js';
+
+import { assuredWrites, type Table } from '../dynamodb/table.js';
 import { DdbloadError } from '../errors.js';
+import { sum } from '../numbers.js';
 import type { Prices } from '../prices.js';
 import type { HotKey, Plan } from '../report/data.js';
 import { count, duration, quoted } from '../text.js';
@@ -14,8 +16,6 @@ const HOUR_SECONDS = 3600;
 const USE = 0.97;
 /** The part of a deadline that is kept for the raise to land. */
 const RAISE = { share: 0.2, mostSeconds: 180 };
-
-const sum = (values: number[]) => values.reduce((total, value) => total + value, 0);
 
 /** The WCU for each budget when the table has `wcu` and its indexes keep up. */
 export const inProportion = (units: number[], wcu: number): number[] =>
@@ -67,7 +67,7 @@ export function plansFor(
   const settings = [
     ...new Set([...useful, ...(inAnHour < SETTINGS.at(-1)! ? [inAnHour] : []), ...(needed ? [needed[0]!] : [])]),
   ];
-  const warm = table.capacities.map(({ warmWrites, maxWrites = warmWrites }) => Math.min(warmWrites, maxWrites));
+  const warm = table.capacities.map(assuredWrites);
   const indexedBytes = (storedBytes * sum(units)) / (units[0] || 1);
   const hasLocalIndex = table.indexes.some((index) => !index.global);
   const plans: Omit<Plan, 'cheapest'>[] = [

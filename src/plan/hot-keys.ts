@@ -1,7 +1,7 @@
+import { PARTITION_WCU } from '../dynamodb/table.js';
 import type { EncodedRows } from '../encode/encoded-rows.js';
 import { PARTITION, UNITS } from '../item/row-index.js';
 import type { HotKey } from '../report/data.js';
-import { PARTITION_WCU } from '../schedule/lanes.js';
 
 const SHOWN = 10;
 const SLOTS = 1 << 17;

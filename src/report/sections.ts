@@ -1,5 +1,5 @@
 // One card of the report for each kind of figure.
-import { count, dollars, duration, percent } from '../text.js';
+import { count, dollars, duration, kilobytes, percent } from '../text.js';
 import { barChart, lineChart, type Series } from './charts.js';
 import type { BenchStep, HotKey, Plan, ReportData, SizeBucket, TimelinePoint } from './data.js';
 import { type Content, html } from './markup.js';
@@ -88,8 +88,7 @@ function plansCard(plans: Plan[]): Content {
 }
 
 function sizesCard(sizes: SizeBucket[]): Content {
-  const label = (bytes: number) => (bytes < 1024 ? `${bytes} B` : `${Number((bytes / 1024).toFixed(1))} KB`);
-  const bars = sizes.map(({ upToBytes, items }): [string, number] => [label(upToBytes), items]);
+  const bars = sizes.map(({ upToBytes, items }): [string, number] => [kilobytes(upToBytes), items]);
   return card('Item sizes', barChart({ x: 'Size, up to', y: 'Items', yAtLeast: 5 }, bars));
 }
 

@@ -1,3 +1,4 @@
+import { sum } from '../numbers.js';
 import { Bucket } from './bucket.js';
 
 const DEPTH_MS = 80;
@@ -93,7 +94,7 @@ export class AdaptiveRate {
     const { rate: rateBefore, shares } = this.#streak;
     shares.push(lostShare);
     const recent = shares.slice(-BACKGROUND.cuts);
-    const mean = recent.reduce((sum, share) => sum + share, 0) / recent.length;
+    const mean = sum(recent) / recent.length;
     const isUnmoved = recent.every((share) => share > mean / 2 && share < mean * 2);
     if (recent.length === BACKGROUND.cuts && isUnmoved && mean < BACKGROUND.most) {
       this.#background = mean;

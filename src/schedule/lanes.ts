@@ -1,10 +1,9 @@
+import { PARTITION_WCU } from '../dynamodb/table.js';
 import { PARTITION, UNITS } from '../item/row-index.js';
 import { AdaptiveRate } from './adaptive-rate.js';
 import { Bucket } from './bucket.js';
 import { Queue, type Row } from './row.js';
 
-/** What one partition takes, in units a second. */
-export const PARTITION_WCU = 1000;
 const PACE_DEPTH_MS = 100;
 const LEAST_WCU = 20;
 /** A partition key is hot when its rows bring this many units within a stretch of `STRETCH_UNITS`. */

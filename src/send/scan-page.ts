@@ -68,7 +68,7 @@ export function readPage(body: Buffer, stored: StoredItems, { scope }: PageReque
   return {
     digests: Int32Array.from(digests),
     inScope: Uint8Array.from(inScope),
-    keys: new Uint8Array(keys.bytes.subarray(0, keys.end)),
+    keys: new Uint8Array(keys.written),
     units: rest.ConsumedCapacity?.CapacityUnits ?? 0,
     after: rest.LastEvaluatedKey ?? undefined,
   };

@@ -1,5 +1,7 @@
 // Dates for templates. A time without an offset is UTC; the machine's own zone is never consulted.
+
 import { RowError } from '../item/row-error.js';
+import { padded } from '../numbers.js';
 import { quoted } from '../text.js';
 import type { DATE_FORMS, DATE_OUTPUTS } from './template-syntax.js';
 
@@ -89,7 +91,6 @@ function parseDate(text: string, form: DateForm | undefined): Moment {
 
 /** toISOString is the slowest step of a date, and a column's dates share few days. */
 const dayNames = new Map<number, string>();
-const padded = (value: number, width: number) => String(Math.floor(value)).padStart(width, '0');
 
 export function convertDate(text: string, form: DateForm | undefined, shiftMs: number, output: DateOutput): string {
   const moment = parseDate(text.trim(), form);

@@ -1,8 +1,10 @@
 // Reads a JSON object as a row, and learns shortcuts from it for the rows that follow.
+
 import { CLOSE_BRACE, COMMA, isDigit, MINUS } from '../item/bytes.js';
 import type { JsonCursor } from '../item/json-cursor.js';
 import { type JsonDialect, PLAIN, TYPED } from '../item/json-values.js';
 import { Literal } from '../item/literal.js';
+import { labelFor } from '../item/wire-text.js';
 import type { Column } from './column.js';
 import type { RowWriter } from './row-writer.js';
 import { ShortcutWalker } from './shortcut-walker.js';
@@ -85,7 +87,7 @@ export class JsonRow {
     if (!entry) {
       const column = this.rows.column(name);
       const after = new Junction(this.#followers.push(undefined) - 1);
-      entry = { column, label: new Literal(`${JSON.stringify(name)}:`), after };
+      entry = { column, label: labelFor(name), after };
       this.#entries.set(name, entry);
     }
     return entry;

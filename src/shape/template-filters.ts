@@ -1,14 +1,13 @@
 import { ByteWriter, MINUS, type Span, ZERO } from '../item/bytes.js';
 import { clearDigest, digestInto } from '../item/digest.js';
 import { RowError } from '../item/row-error.js';
+import { MS_IN } from '../numbers.js';
 import { quoted } from '../text.js';
 import { convertDate } from './dates.js';
 import { DATE_FORMS, DATE_OUTPUTS, DATE_SHIFT, isOneOf, modifiesDate } from './template-syntax.js';
 
 /** The result holds until the filter's next call. */
 export type Filter = (text: Span) => Span;
-
-const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 
 function pad(width: number): Filter {
   const out = new ByteWriter();
@@ -43,7 +42,7 @@ function onString(change: (text: string) => string): Filter {
 export function compileFilters(names: string[]): Filter[] {
   const form = names.find((name) => isOneOf(DATE_FORMS, name));
   const shifts = names.map((name) => DATE_SHIFT.exec(name));
-  const shiftMs = shifts.reduce((sum, shift) => sum + (shift ? Number(shift[1]) * UNIT_MS[shift[2]!]! : 0), 0);
+  const shiftMs = shifts.reduce((sum, shift) => sum + (shift ? Number(shift[1]) * MS_IN[shift[2]!]! : 0), 0);
   return names
     .filter((name) => !modifiesDate(name))
     .map((name) => {

@@ -2,7 +2,6 @@
 import { mkdir, open, readdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import type { AwsConfig } from '../dynamodb/connection.js';
 import { codeOf, DdbloadError, messageOf } from '../errors.js';
 
 /** Small named documents. Failures are DdbloadErrors with the code `state`. */
@@ -57,9 +56,4 @@ export function folderStore(dir: string): StateStore {
     remove: (name) => rm(join(dir, name), { force: true }).catch(fail),
     list: async () => ((await readdir(dir).catch(unlessMissing)) ?? []).filter((name) => !name.endsWith('.draft')),
   };
-}
-
-export async function openStateStore(location: string | undefined, aws: () => Promise<AwsConfig>): Promise<StateStore> {
-  if (!location?.startsWith('s3://')) return folderStore(location ?? defaultStateDir());
-  return (await import('../s3/state-store.js')).s3StateStore(location, await aws());
 }

@@ -1,21 +1,23 @@
 // Finds which rows differ from the table, and which items the input no longer has.
+
+import { READ_UNIT_BYTES, readUnits } from '../dynamodb/table.js';
 import { sameDigest } from '../item/digest.js';
 import { SIZE } from '../item/row-index.js';
 import type { Accounts } from '../job/accounts.js';
 import type { SendingJob } from '../job/job.js';
+import { lastRowsIn } from '../job/last-rows.js';
 import { readThrough } from '../job/passes.js';
-import { READ_UNIT_BYTES, type Reader } from '../job/reader.js';
+import type { Reader } from '../job/reader.js';
 import { CONTENT, type KeyIndex, ORDINAL, REJECTED, STORED } from '../ledger/key-index.js';
 import { Ledger } from '../ledger/ledger.js';
 import { RowSet } from '../ledger/row-set.js';
-import { readUnits } from '../pipeline/policy.js';
 import { DIGEST_WORDS } from '../send/scan-page.js';
 import type { Deletion } from './deletion.js';
 
 const OUT_OF_SCOPE = -1;
 
 export class Differences {
-  readonly lastRows = new RowSet();
+  lastRows = new RowSet();
   readonly toWrite = new RowSet();
   added = 0;
   /** Every row, good or bad. */
@@ -86,7 +88,7 @@ export class Differences {
 
   async #get(reader: Reader): Promise<void> {
     const { input, plan } = this.job;
-    this.accounts.countDuplicates(this.#keys.scan((entries, lastRow) => this.lastRows.addEntry(entries, lastRow)));
+    this.lastRows = lastRowsIn(this.#keys, this.accounts);
     const ledger = new Ledger();
     // A key that the service will not read must not pass for an unchanged item; its write gets the reject.
     const unchanged = new RowSet();

@@ -16,7 +16,7 @@ async function service(createTableMs = 200) {
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const connection = await connect({ endpointUrl: `http://127.0.0.1:${(server.address() as AddressInfo).port}` });
   onTestFinished(async () => {
-    await connection.close();
+    connection.client.destroy();
     server.close();
   });
   const notes: string[] = [];

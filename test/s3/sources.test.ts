@@ -3,8 +3,8 @@ import { buffer } from 'node:stream/consumers';
 import { setTimeout } from 'node:timers/promises';
 import { afterEach, describe, expect, test, vi } from 'vitest';
 import { awsConfig } from '../../src/dynamodb/connection.js';
+import { objectSource } from '../../src/input/sources/s3-object.js';
 import { createClient } from '../../src/s3/client.js';
-import { objectSource } from '../../src/s3/download.js';
 import { exportFiles, refusal, resolve, textOf } from '../sources/support.js';
 import { faultyProxy, serverForFile } from './support.js';
 

@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { expect, test } from 'vitest';
 import { awsConfig } from '../../src/dynamodb/connection.js';
-import { s3StateStore } from '../../src/s3/state-store.js';
 import { s3Folder } from '../../src/s3/upload.js';
+import { s3StateStore } from '../../src/state/s3-store.js';
 import { refusal } from '../sources/support.js';
 import { serverForFile } from './support.js';
 

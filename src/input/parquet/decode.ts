@@ -34,7 +34,7 @@ export async function decodeGroup({ file, rows, layout, columns }: ParquetGroup)
     const blocks: Uint8Array[] = [];
     for (let row = 0; row < rows; out.clear()) {
       for (; row < rows && out.end < BLOCK_BYTES; row++) writeRow(writer);
-      const block = out.bytes.subarray(0, out.end);
+      const block = out.written;
       blocks.push(new Uint8Array(isUtf8(block) ? block : markInvalidText(block)));
     }
     return blocks;

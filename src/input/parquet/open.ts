@@ -1,6 +1,8 @@
 // The main thread's side of Parquet: it reads the footer, and cuts row groups into runs of rows for the workers.
+
 import { type ColumnMetaData, parquetMetadataAsync, parquetSchema, type RowGroup } from 'hyparquet';
 import { DdbloadError } from '../../errors.js';
+import { sum } from '../../numbers.js';
 import type { Source } from '../source.js';
 import { readRange } from '../sources/stream.js';
 import { type ByteAccess, ChunkReader, type ColumnPages, chunkRange } from './chunk-reader.js';
@@ -33,8 +35,6 @@ const READ_AHEAD_BYTES = 32 * MB;
 const MAX_OPEN_PAGE_BYTES = 1024 * MB;
 /** Beyond its name and stored bytes, what a value adds to a line: its tag, and the growth of a number into digits. */
 const VALUE_TEXT_BYTES = 20;
-
-const sum = (values: number[]) => values.reduce((total, value) => total + value, 0);
 
 /** A small row group is fetched in one request, and a large one a window of each column at a time. */
 async function accessTo(source: Source, chunks: ColumnMetaData[]): Promise<ByteAccess> {

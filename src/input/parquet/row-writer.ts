@@ -1,7 +1,9 @@
 // Writes rows as DynamoDB JSON straight from their columns, so no row ever exists as an object.
+
 import { type ByteWriter, CLOSE_BRACE, COMMA, LF, OPEN_BRACE, type Span } from '../../item/bytes.js';
 import { Literal } from '../../item/literal.js';
 import type { ValueWriter } from '../../item/value-writer.js';
+import { CLOSE_L, CLOSE_M, labelFor, NULL, OPEN_L, OPEN_M } from '../../item/wire-text.js';
 import type { ColumnCursor } from './column-cursor.js';
 import type { Field, Shape } from './layout.js';
 import { type Raw, scalarOf } from './scalars.js';
@@ -11,10 +13,6 @@ import { type Raw, scalarOf } from './scalars.js';
  * ValueWriter's methods: the others validate, and a throw in mid-row would leave the columns out of step.
  */
 type Write = (writer: ValueWriter) => void;
-
-const NULL = new Literal('{"NULL":true}');
-const [LIST_START, LIST_END] = [new Literal('{"L":['), new Literal(']}')];
-const [MAP_START, MAP_END] = [new Literal('{"M":{'), new Literal('}}')];
 
 /** In Latin-1 each byte is one character, so bytes come back unchanged whether they are valid UTF-8 or not. */
 function latin1(raw: Raw): string {
@@ -76,7 +74,7 @@ function pairWriter(keys: ColumnCursor, writeValue: Write): Write {
 
 function fieldsWriter(fields: Field[], columns: ColumnCursor[], nulls: 'kept' | 'left out'): Write {
   const writers = fields.map(({ name, shape }) => ({
-    label: new Literal(`${JSON.stringify(name)}:`),
+    label: labelFor(name),
     skipsNull: nulls === 'left out' ? skipsIfBelow(shape.definition, shape, columns) : undefined,
     write: (nulls === 'kept' ? nullableWriter : valueWriter)(shape, columns),
   }));
@@ -97,12 +95,12 @@ function valueWriter(shape: Shape, columns: ColumnCursor[]): Write {
     case 'scalar':
       return scalarWriter(first);
     case 'struct':
-      return enclosed(MAP_START, fieldsWriter(shape.fields, columns, 'kept'), MAP_END);
+      return enclosed(OPEN_M, fieldsWriter(shape.fields, columns, 'kept'), CLOSE_M);
     case 'list':
-      return enclosed(LIST_START, entriesWriter(shape, columns, nullableWriter(shape.element, columns)), LIST_END);
+      return enclosed(OPEN_L, entriesWriter(shape, columns, nullableWriter(shape.element, columns)), CLOSE_L);
     case 'map': {
       const writePair = pairWriter(first, nullableWriter(shape.value, columns));
-      return enclosed(MAP_START, entriesWriter(shape, columns, writePair), MAP_END);
+      return enclosed(OPEN_M, entriesWriter(shape, columns, writePair), CLOSE_M);
     }
   }
 }

@@ -1,12 +1,13 @@
 // Dates and times as ISO 8601 text. The fraction always has its unit's full width, so the text sorts in time order.
+
 import type { TimeUnit } from 'hyparquet';
+import { padded } from '../../numbers.js';
 
 const FRACTION_DIGITS: Record<TimeUnit, number> = { MILLIS: 3, MICROS: 6, NANOS: 9 };
 const SECONDS_A_DAY = 86_400;
 const DAYS_IN_400_YEARS = 146_097;
 const JULIAN_DAY_OF_1970 = 2_440_588n;
 
-const padded = (value: number, digits: number) => String(value).padStart(digits, '0');
 const TWO_DIGITS = Array.from({ length: 100 }, (_, value) => padded(value, 2));
 
 /** From days since 1970. The calendar repeats every 400 years, which reaches the years that a Date cannot. */

@@ -9,8 +9,6 @@ import { findLocal } from './local.js';
 import { streamSource } from './stream.js';
 import { exportedFiles, folderOf, SUMMARY } from './table-export.js';
 
-export { streamSource };
-
 export interface SourceContext {
   /** Called only if an input is on S3. */
   aws: () => Promise<AwsConfig>;
@@ -34,7 +32,7 @@ function finder(aws: SourceContext['aws']): Find {
   return async (input) => {
     if (input === '-' || input === '/dev/stdin') return streamSource('stdin', STANDARD_INPUT);
     if (!input.startsWith('s3://')) return findLocal(input);
-    findOnS3 ??= (await import('../../s3/find.js')).s3Finder(await aws());
+    findOnS3 ??= (await import('./s3.js')).s3Finder(await aws());
     return findOnS3(input);
   };
 }

@@ -1,8 +1,8 @@
 import { DeleteObjectCommand, GetObjectCommand, PutObjectCommand } from '@aws-sdk/client-s3';
 import type { AwsConfig } from '../dynamodb/connection.js';
 import { nameOf } from '../dynamodb/service-errors.js';
-import type { StateStore } from '../state/store.js';
-import { createClient, failure, inFolder, listFolder, parseFolder } from './client.js';
+import { createClient, failure, inFolder, listFolder, parseFolder } from '../s3/client.js';
+import type { StateStore } from './store.js';
 
 const NAME_TAKEN = ['PreconditionFailed', 'ConditionalRequestConflict'];
 

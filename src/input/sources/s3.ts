@@ -1,9 +1,7 @@
 // Finds the objects that an s3:// address names.
 import { HeadObjectCommand, type S3Client } from '@aws-sdk/client-s3';
-import type { AwsConfig } from '../dynamodb/connection.js';
-import { DdbloadError } from '../errors.js';
-import type { Source } from '../input/source.js';
-import { isData, type Listing } from '../input/sources/listing.js';
+import type { AwsConfig } from '../../dynamodb/connection.js';
+import { DdbloadError } from '../../errors.js';
 import {
   type Address,
   createClient,
@@ -14,8 +12,10 @@ import {
   parseAddress,
   parseFolder,
   statusOf,
-} from './client.js';
-import { objectSource } from './download.js';
+} from '../../s3/client.js';
+import type { Source } from '../source.js';
+import { isData, type Listing } from './listing.js';
+import { objectSource } from './s3-object.js';
 
 async function listPrefix(client: S3Client, folder: Address): Promise<Listing> {
   const files: Source[] = [];

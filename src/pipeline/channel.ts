@@ -3,14 +3,14 @@ import { placeOf } from '../dynamodb/describe.js';
 import { explain } from '../dynamodb/service-errors.js';
 import type { Table } from '../dynamodb/table.js';
 import { DdbloadError, messageOf } from '../errors.js';
-import type { WorkerPool } from '../pipeline/pool.js';
+import { type Action, isBatchWrite, type Result, type Target } from '../send/action.js';
+import { packBatches, type Run } from '../send/batches.js';
+import type { Access, Credentials, Endpoint } from '../send/endpoint.js';
+import { conditionalWrite } from '../send/expressions.js';
+import type { Page, PageRequest } from '../send/scan-page.js';
+import type { Failure, Reply } from '../send/transport.js';
 import { duration } from '../text.js';
-import { type Action, isBatchWrite, type Result, type Target } from './action.js';
-import { packBatches, type Run } from './batches.js';
-import type { Access, Credentials, Endpoint } from './endpoint.js';
-import { conditionalWrite } from './expressions.js';
-import type { Page, PageRequest } from './scan-page.js';
-import type { Failure, Reply } from './transport.js';
+import type { WorkerPool } from './pool.js';
 
 /** Clears a hung connection quickly. It doubles while nothing else succeeds either. */
 const TIMEOUT_MS = { first: 5000, most: 60_000 };

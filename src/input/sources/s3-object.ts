@@ -2,10 +2,10 @@
 import type { Readable } from 'node:stream';
 import { GetObjectCommand, type S3Client } from '@aws-sdk/client-s3';
 import pRetry from 'p-retry';
-import { nameOf } from '../dynamodb/service-errors.js';
-import { DdbloadError } from '../errors.js';
-import type { Source } from '../input/source.js';
-import { type Address, failure, formatAddress, statusOf } from './client.js';
+import { nameOf } from '../../dynamodb/service-errors.js';
+import { DdbloadError } from '../../errors.js';
+import { type Address, failure, formatAddress, statusOf } from '../../s3/client.js';
+import type { Source } from '../source.js';
 
 export interface StoredObject extends Address {
   size: number;

@@ -1,0 +1,16 @@
+// The fixed parts of DynamoDB JSON.
+import { Literal } from './literal.js';
+
+export const OPEN_S = new Literal('{"S":"');
+export const OPEN_N = new Literal('{"N":"');
+export const CLOSE_TEXT = new Literal('"}');
+export const OPEN_L = new Literal('{"L":[');
+export const CLOSE_L = new Literal(']}');
+export const OPEN_M = new Literal('{"M":{');
+export const CLOSE_M = new Literal('}}');
+export const TRUE = new Literal('{"BOOL":true}');
+export const FALSE = new Literal('{"BOOL":false}');
+export const NULL = new Literal('{"NULL":true}');
+
+/** A name as it stands before its value. */
+export const labelFor = (name: string): Literal => new Literal(`${JSON.stringify(name)}:`);
