@@ -93,11 +93,12 @@ export class RowWriter {
         type === undefined || !isScalar(type) ? 'S' : type,
         type === 'N' ? withoutSeparators(text, style) : text,
       );
-    if (!attribute) return;
-    if (this.profiles && type === undefined) observe(this.#profileOf(column, this.profiles), text);
-    this.items.open(attribute);
-    writeCell(this.items.values, type ?? 'S', text, style);
-    this.items.close(attribute);
+    if (attribute) {
+      if (this.profiles && type === undefined) observe(this.#profileOf(column, this.profiles), text);
+      this.items.open(attribute);
+      writeCell(this.items.values, type ?? 'S', text, style);
+      this.items.close(attribute);
+    }
     this.#subject = undefined;
   }
 

@@ -1,4 +1,6 @@
 // The capacity protocol as the command line and the library drive it.
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { load as loadWithLibrary } from '../../dist/src/index.js';
 import { Cli, endedWith, toNdjson, until } from '../support/cli.js';
@@ -50,6 +52,15 @@ test.each([
   await underWay();
   child.kill(signal);
   endedWith(await ended, exit);
+  expectRestored();
+});
+
+test('a worker that keeps crashing fails the load, and restores', async () => {
+  const { cli, load, dir, expectRestored } = await setUp();
+  const transform = join(dir, 'crash.mjs');
+  writeFileSync(transform, `export default (row) => (row.id === 'k19999' ? process.exit(1) : row);`);
+  const { stderr } = await cli.run([...load(20_000), '--transform', transform], { exit: 1 });
+  expect(stderr).toMatch(/A worker failed/);
   expectRestored();
 });
 

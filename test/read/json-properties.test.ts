@@ -5,11 +5,13 @@ import { BEGINNING } from '../../src/input/detected.js';
 import { JsonSplitter } from '../../src/input/json/splitter.js';
 import { lineSplitter } from '../../src/input/records.js';
 import { ExactNumber } from '../../src/item/exact-number.js';
+import { NO_SCHEMA } from '../../src/item/item-writer.js';
 import { JsonCursor } from '../../src/item/json-cursor.js';
 import { canonicalNumber } from '../../src/item/number.js';
 import { RowError } from '../../src/item/row-error.js';
 import { FINGERPRINT, SIZE } from '../../src/item/row-index.js';
-import { unmarshalItem } from '../../src/item/unmarshal.js';
+import { unmarshalItem, unmarshalLast } from '../../src/item/unmarshal.js';
+import { TypedItems } from '../../src/shape/typed-items.js';
 import { toWireText } from '../support/wire.js';
 import { inBlocks, read } from './support.js';
 
@@ -129,6 +131,18 @@ test('plain JSON round-trips, however it is escaped', async () => {
       const json = JSON.stringify(row);
       const { items } = await read(escapes ? asciiOnly(json) : json, { format: 'ndjson' });
       expect(JSON.stringify(unmarshalItem(items[0]!))).toBe(json);
+    }),
+    RUNS,
+  );
+});
+
+test('a transform is given each row as it was written', () => {
+  const typed = new TypedItems(NO_SCHEMA);
+  fc.assert(
+    fc.property(plainRow, (row) => {
+      const wire = Buffer.from(toWireText(row));
+      typed.read(new JsonCursor().reset(wire, 0, wire.length));
+      expect(JSON.stringify(unmarshalLast(typed.items))).toBe(JSON.stringify(row));
     }),
     RUNS,
   );

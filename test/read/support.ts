@@ -15,11 +15,13 @@ import { Scratch } from '../../src/state/scratch.js';
 export interface ReadOptions extends CheckOptions {
   name?: string;
   blockBytes?: number;
+  /** Profiling looks at every value, so it takes no shortcut. */
+  profiles?: boolean;
 }
 
 export async function read(
   content: string | Uint8Array,
-  { name = 'in', blockBytes = 1 << 16, ...options }: ReadOptions = {},
+  { name = 'in', blockBytes = 1 << 16, profiles, ...options }: ReadOptions = {},
 ) {
   const bytes = Buffer.from(content);
   const settings = parseSettings('check', { key: 'id:S', input: name, ...options });
@@ -35,7 +37,7 @@ export async function read(
   const input = new Input([{ name, size: bytes.length, version: name, read: blocks }], context, (notice) =>
     notices.push(notice),
   );
-  const encoder = new Encoder({ schema, shaping, fingerprints: true });
+  const encoder = new Encoder({ schema, shaping, fingerprints: true, profiles });
   const items: WireItem[] = [];
   const indexes: Int32Array[] = [];
   const rejects: { line: number; code: string; reason: string }[] = [];
