@@ -29,6 +29,7 @@ describe('gives the same items as the clean file', () => {
     ['mixed line ends', CLEAN.replace('\n', '\r\n')],
     ['a loose header', CLEAN.replace('id,name,', ' Id , name,')],
     ['a space after each separator', 'id, name, price\na, "Renée “R”", 9.90\nb, , 1200\n'],
+    ['a space after each separator but not before quotes', 'id, name, price\na,"Renée “R”", 9.90\nb, , 1200\n'],
     ['separators after each row', CLEAN.replace(/(\d)\n/g, '$1,\n')],
     ['files joined with cat', CLEAN.replace('\nb', '\nid,name,price\nb')],
     ['MySQL', 'a\tRenée “R”\t9.90\nb\t\\N\t1200\n', { columns: 'id,name,price' }],

@@ -27,15 +27,17 @@ const wholeLines = (top: string) =>
     .split(/[\r\n]+/, MAX_TITLE_ROWS)
     .slice(0, -1);
 
-/** As typed by hand: `a, b, c`, with a space after every separator of every line. */
+/** As typed by hand: `a, b, c`, with a space after every separator. Below the header, a quote may stand in its place. */
 function isSpaced(top: string, delimiter: number): boolean {
   const separator = String.fromCharCode(delimiter);
   const following = (line: string) => line.split(separator).slice(1).filter(Boolean);
   const isBare = (cell: string) => !cell.startsWith(' ');
   // The header settles it for most files, which counts when there are thousands.
   if (following(/^[^"\\\r\n]*/.exec(top)![0]).some(isBare)) return false;
-  const cells = wholeLines(top).flatMap(following);
-  return cells.length > 0 && !cells.some(isBare);
+  const [header, ...rows] = wholeLines(top)
+    .map(following)
+    .filter((cells) => cells.length > 0);
+  return header !== undefined && !header.some(isBare) && rows.flat().every((cell) => !isBare(cell) || cell[0] === '"');
 }
 
 function dialectFor(bytes: Buffer, delimiter: number, reading: Reading): CsvDialect {
