@@ -75,7 +75,7 @@ export class Encoder {
   }
 
   get isCrowded(): boolean {
-    return this.#final.rows.isCrowded || this.#draft?.rows.isCrowded === true;
+    return [this.#final, this.#draft, this.#keys].some((readers) => readers?.rows.isCrowded);
   }
 
   /** `firstRecord` is the number of the chunk's first record in its source. */

@@ -8,6 +8,8 @@ import { labelFor } from './wire-text.js';
 /** Longer than any record, and still a small integer. */
 export const NO_KEY_LIMIT = 1 << 29;
 
+const nameText = new ByteWriter();
+
 /** A top-level attribute, and where it stands in the item being written. */
 export class Attribute {
   readonly label: Literal;
@@ -30,7 +32,7 @@ export class Attribute {
 
   constructor(readonly name: string) {
     this.label = labelFor(name);
-    const text = new ByteWriter(0).text(name);
+    const text = nameText.clear().text(name);
     this.nameSize = text.length;
     digestInto(this.nameDigest, 0, text.view, 0, text.end);
   }

@@ -25,7 +25,7 @@ export class Literal {
 
   constructor(text: string) {
     const length = Buffer.byteLength(text);
-    const padded = Buffer.alloc(Math.max(Literal.PADDING, (length + 7) & ~7));
+    const padded = Buffer.allocUnsafe(Math.max(Literal.PADDING, (length + 7) & ~7)).fill(0);
     padded.write(text);
     this.length = length;
     this.doubles = Array.from({ length: padded.length / 8 }, (_, i) => padded.readDoubleLE(i * 8));

@@ -55,8 +55,11 @@ export class Bundles<R extends Row> {
   /** The bundle with a key of this hash. There is at most one, since `add` refuses a second. */
   #holder(hash: number): R | undefined {
     let place = this.#newestBySlot[hash & (SLOTS - 1)]!;
-    for (; ((place - this.#oldest) | 0) >= 0; place = this.#earlier[place & (PLACES - 1)]!) {
+    // Each step must go further back, since a slot left alone until the count wraps holds a place that looks new.
+    for (let newer = this.#next; (place - this.#oldest) >>> 0 < (newer - this.#oldest) >>> 0; ) {
       if (this.#hashes[place & (PLACES - 1)] === hash) return this.#whole[this.#ringOf(place)];
+      newer = place;
+      place = this.#earlier[place & (PLACES - 1)]!;
     }
     return undefined;
   }

@@ -13,6 +13,9 @@ const TICK_MS = 250;
 const IDLE_TICKS = 16;
 const READ_BYTES = 1 << 18;
 
+// The parser counts all of the read that ends one answer towards the next one's header.
+HTTPParser.maxHeaderSize = 2 * READ_BYTES;
+
 // A fresh buffer for each request and each read would cost as much as the signature.
 const outgoing = new Slabs<Buffer>(Buffer.allocUnsafeSlow);
 const incoming = Buffer.allocUnsafeSlow(READ_BYTES);

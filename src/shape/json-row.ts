@@ -38,8 +38,8 @@ const TYPED_SPELLINGS = withLiterals(
 /** A column that rows have had, and the place after its value. */
 interface Entry {
   column: Column;
-  /** Its name as JSON usually has it, with the colon. */
-  label: Literal;
+  /** Its name as JSON usually has it, with the colon. Made when the name comes again: one that is data never does. */
+  label: Literal | undefined;
   after: Junction;
 }
 
@@ -73,21 +73,21 @@ export class JsonRow {
   #readEntry(junction: Junction, from: number, json: JsonCursor): Junction {
     const { rows } = this;
     let entry = this.#followers[junction.place];
-    if (entry === undefined || !json.takes(entry.label))
+    if (entry?.label === undefined || !json.takes(entry.label))
       entry = this.#followers[junction.place] = this.#entryNamed(json.name().toString());
     const { column, after } = entry;
     // Profiles need to see every value.
-    if (junction.count < MOST_SHORTCUTS && !rows.profiles) this.#learn(junction, entry, from, json);
+    if (entry.label && junction.count < MOST_SHORTCUTS && !rows.profiles) this.#learn(junction, entry, from, json);
     rows.json(column, this.values === 'dynamodb' ? column.declared : column.type, json, this.#dialect);
     return after;
   }
 
   #entryNamed(name: string): Entry {
     let entry = this.#entries.get(name);
-    if (!entry) {
-      const column = this.rows.column(name);
+    if (entry) entry.label ??= labelFor(name);
+    else {
       const after = new Junction(this.#followers.push(undefined) - 1);
-      entry = { column, label: labelFor(name), after };
+      entry = { column: this.rows.column(name), label: undefined, after };
       this.#entries.set(name, entry);
     }
     return entry;

@@ -64,3 +64,13 @@ test('a cut answer and a silent server each fail their own request only', async 
   await expect(post(Buffer.from('silent'), 1)).rejects.toMatchObject({ name: 'Timeout' });
   expect(String(await post(Buffer.from('next')))).toBe('next');
 });
+
+test('a connection is kept after a large answer', async () => {
+  const sockets = new Set<unknown>();
+  const post = await clientOf('http', (request, response) => {
+    sockets.add(request.socket);
+    response.end(Buffer.alloc(100_000));
+  });
+  for (let i = 0; i < 20; i++) await post(Buffer.from('scan'));
+  expect(sockets.size).toBe(1);
+});
