@@ -30,11 +30,11 @@ const printRow = (...cells: string[]) => console.log(`| ${cells.join(' | ')} |`)
 const printHeading = (...cells: string[]) =>
   console.log(`\n| ${cells.join(' | ')} |\n|${' --- |'.repeat(cells.length)}`);
 
-/** The run with the median time. */
-async function median(runs: number, run: () => Promise<Measurement>): Promise<Measurement> {
-  const results = [];
-  for (let i = 0; i < runs; i++) results.push(await run());
-  return results.sort((a, b) => a.seconds - b.seconds)[runs >> 1]!;
+/** The run of each with the median time. They take turns, so that a slow spell of the machine falls on all alike. */
+async function medians(runs: number, rivals: (() => Promise<Measurement>)[]): Promise<Measurement[]> {
+  const results = rivals.map((): Measurement[] => []);
+  for (let turn = 0; turn < runs; turn++) for (const [i, run] of rivals.entries()) results[i]!.push(await run());
+  return results.map((own) => own.sort((a, b) => a.seconds - b.seconds)[runs >> 1]!);
 }
 
 /** A loader that skips work must not win. */
@@ -45,9 +45,6 @@ function checkArrivals({ name, rows, command, usual }: Scenario, loader: string,
   const done = isOffline ? counts.read : readsAll ? Math.min(rows, table.read) : table.written + counts.superseded;
   if (done !== rows) throw new Error(`${name}: ${loader} accounted for ${done} of ${rows} rows`);
 }
-
-/** Scenarios that differ only in how ddbload is called share the other loaders' runs. */
-const earlier = new Map<string, Measurement>();
 
 /** ddbload first, then the usual script, then any others. */
 async function race(scenario: Scenario, runs: number): Promise<[string, Measurement][]> {
@@ -80,27 +77,13 @@ async function race(scenario: Scenario, runs: number): Promise<[string, Measurem
       return [name!, ['sh', '-c', `exec ${line!.replaceAll('{file}', input)}`]];
     }),
   ];
-  const results: [string, Measurement][] = [];
-  for (const [loader, words] of loaders.slice(0, values.alone ? 1 : undefined)) {
-    const setting = JSON.stringify([words, path, table, latencyMs, https]);
-    const result =
-      earlier.get(setting) ??
-      (await median(runs, async () => {
-        rmSync(out, { recursive: true, force: true });
-        const measured = await measure(words, {
-          dir,
-          table,
-          latencyMs,
-          tls,
-          stdin: via === 'stdin' ? path : undefined,
-        });
-        checkArrivals(scenario, loader, measured);
-        return measured;
-      }));
-    earlier.set(setting, result);
-    results.push([loader, result]);
-  }
-  return results;
+  const rivals = loaders.slice(0, values.alone ? 1 : undefined).map(([loader, words]) => async () => {
+    rmSync(out, { recursive: true, force: true });
+    const measured = await measure(words, { dir, table, latencyMs, tls, stdin: via === 'stdin' ? path : undefined });
+    checkArrivals(scenario, loader, measured);
+    return measured;
+  });
+  return (await medians(runs, rivals)).map((result, i) => [loaders[i]![0], result]);
 }
 
 async function speed(scenarios: Scenario[]): Promise<void> {
@@ -138,8 +121,14 @@ async function small(scenarios: Scenario[]): Promise<void> {
     const results = (await race(scenario, SMALL_RUNS)).map(([, result]) => result);
     print(scenario.name, results[0]!, results[1] ?? results[0]!);
   }
-  const time = (...args: string[]) => median(SMALL_RUNS, () => measure([node, ...args], { dir }));
-  print('--help, beside bare Node', await time(CLI, '--help'), await time('-e', '0'));
+  const [help, bare] = await medians(
+    SMALL_RUNS,
+    [
+      [CLI, '--help'],
+      ['-e', '0'],
+    ].map((args) => () => measure([node, ...args], { dir })),
+  );
+  print('--help, beside bare Node', help!, bare!);
 }
 
 async function capacity(scenarios: Scenario[]): Promise<void> {

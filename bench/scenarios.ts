@@ -47,6 +47,7 @@ const yesterday: Shape = (i) => (i % 100 === 0 ? { ...order(i), qty: 0 } : order
 export const SPEED: Scenario[] = [
   { name: 'csv', ...csv },
   { name: 'ndjson', ...orders('orders.ndjson') },
+  { name: '5-million', ...csv, rows: 5 * MILLION },
   { name: 'one-worker', ...csv, options: [...TYPES, '--workers', '1'] },
   { name: 'library', ...csv, library: true },
   { name: 'library-stream', ...csv, library: true, via: 'stdin' },

@@ -58,11 +58,11 @@ export class Spill {
     this.#fileBytes += block.length;
   }
 
-  /** A bucket's records in the order they came, in a buffer of their own. */
-  read(bucket: number): Buffer {
+  /** A bucket's records in the order they came, in the buffer that `allocate` gives for that many bytes. */
+  read(bucket: number, allocate: (bytes: number) => Buffer = Buffer.allocUnsafeSlow): Buffer {
     const blocks = this.#blocks[bucket]!;
     const held = this.#held(bucket);
-    const all = Buffer.allocUnsafeSlow(blocks.reduce((sum, value, i) => sum + (i % 2) * value, held.length));
+    const all = allocate(blocks.reduce((sum, value, i) => sum + (i % 2) * value, held.length));
     let end = 0;
     for (let i = 0; i < blocks.length; i += 2) end += readSync(this.#file!, all, end, blocks[i + 1]!, blocks[i]!);
     held.copy(all, end);
