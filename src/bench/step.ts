@@ -1,5 +1,4 @@
 // One step of a bench: writing at a setting for a time, and what that achieved.
-
 import { ownInput, type SendingJob } from '../job/job.js';
 import type { Writer } from '../job/writer.js';
 import { Ledger } from '../ledger/ledger.js';

@@ -1,5 +1,4 @@
 // Reads and changes the Application Auto Scaling targets of a table's write capacity.
-
 import type { ApplicationAutoScalingClient, ScalableTarget } from '@aws-sdk/client-application-auto-scaling';
 import type { Connection } from '../dynamodb/connection.js';
 import { isAwsUrl } from '../dynamodb/network.js';

@@ -1,5 +1,4 @@
 // What `check` found, for a person to read.
-
 import { ttlWarning } from '../encode/findings.js';
 import { JUST_OVER_BYTES } from '../plan/tally.js';
 import type { CheckSummary, Units } from '../summary.js';

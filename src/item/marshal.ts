@@ -1,6 +1,5 @@
 // JavaScript values to DynamoDB JSON, for the library's objects and a transform's results.
 // The item writer validates what comes of it, so NaN and the like pass here.
-
 import { BACKSLASH, ByteWriter, CLOSE_BRACE, COMMA, OPEN_BRACE, QUOTE, SPACE } from './bytes.js';
 import { ExactNumber } from './exact-number.js';
 import { Literal } from './literal.js';

@@ -1,5 +1,4 @@
 // DynamoDB JSON to JavaScript values, for transforms.
-
 import type { Attribute } from './attribute.js';
 import { ExactNumber } from './exact-number.js';
 import type { ItemWriter } from './item-writer.js';

@@ -1,5 +1,4 @@
 // What a load can be told of its own future: the boost that it needs, and the time and cost ahead.
-
 import type { Chunk } from '../encode/chunk.js';
 import { DdbloadError } from '../errors.js';
 import { capacityFor, inProportion, onDemandDollars, secondsAt } from '../plan/costs.js';

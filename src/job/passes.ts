@@ -1,5 +1,4 @@
 // The two ways through an input: reading it, and sending it.
-
 import type { Chunk } from '../encode/chunk.js';
 import type { EncodePlan } from '../encode/plan.js';
 import type { Bookmark, Input } from '../input/input.js';

@@ -1,5 +1,4 @@
 // A run's reading of the table, paced by --read-rate.
-
 import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { READ_UNIT_BYTES } from '../dynamodb/table.js';

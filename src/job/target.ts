@@ -1,5 +1,4 @@
 // The run's table and the ways to reach it. This is where the SDK comes in, so it is loaded after the workers start.
-
 import { findAbandonedRaise } from '../capacity/abandoned.js';
 import type { CapacityContext } from '../capacity/context.js';
 import { type Connection, connect } from '../dynamodb/connection.js';

@@ -1,5 +1,4 @@
 // One table of the embedded database: what is stored about it, where its items lie, and its live limits.
-
 import type { TableDescription } from '@aws-sdk/client-dynamodb';
 import { assuredWrites, type Table, toTable } from '../dynamodb/table.js';
 import { ItemMeter } from '../shape/measure.js';

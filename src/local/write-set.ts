@@ -1,5 +1,4 @@
 // The writes of one request to one table: what each costs, whether it is admitted, and what it changes in storage.
-
 import { isDeepStrictEqual } from 'node:util';
 import type { ConsumedCapacity } from '@aws-sdk/client-dynamodb';
 import type { IndexSchema, KeyAttribute, Schema } from '../dynamodb/table.js';

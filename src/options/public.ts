@@ -1,5 +1,4 @@
 // The library's options. Each is the command line's option of the same name, and also takes its text.
-
 import type { TableSpecOptions } from '../dynamodb/table-spec.js';
 import type { TargetOptions } from '../dynamodb/target-options.js';
 import type { InputOption } from '../input/given.js';

@@ -1,5 +1,4 @@
 // Reads an option's value, given as text or as itself. An error's message continues the option's name.
-
 import type { Shard } from '../encode/plan.js';
 import type { Limit } from '../ledger/limit.js';
 import { MS_IN } from '../numbers.js';

@@ -1,5 +1,4 @@
 // What the sending has achieved, and what held it back.
-
 import { availableParallelism } from 'node:os';
 import { capacityName, type Table } from '../dynamodb/table.js';
 import { sum } from '../numbers.js';

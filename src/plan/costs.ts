@@ -1,5 +1,4 @@
 // What capacity a load needs, how long it takes, and what it costs.
-
 import { assuredWrites, type Table } from '../dynamodb/table.js';
 import { DdbloadError } from '../errors.js';
 import { sum } from '../numbers.js';

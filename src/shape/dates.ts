@@ -1,5 +1,4 @@
 // Dates for templates. A time without an offset is UTC; the machine's own zone is never consulted.
-
 import { RowError } from '../item/row-error.js';
 import { padded } from '../numbers.js';
 import { quoted } from '../text.js';

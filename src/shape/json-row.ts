@@ -1,5 +1,4 @@
 // Reads a JSON object as a row, and learns shortcuts from it for the rows that follow.
-
 import { CLOSE_BRACE, COMMA, isDigit, MINUS } from '../item/bytes.js';
 import type { JsonCursor } from '../item/json-cursor.js';
 import { type JsonDialect, PLAIN, TYPED } from '../item/json-values.js';

@@ -1,5 +1,4 @@
 // Finds which rows differ from the table, and which items the input no longer has.
-
 import { READ_UNIT_BYTES, readUnits } from '../dynamodb/table.js';
 import { sameDigest } from '../item/digest.js';
 import { SIZE } from '../item/row-index.js';

@@ -1,5 +1,4 @@
 // The main thread's side of Parquet: it reads the footer, and cuts row groups into runs of rows for the workers.
-
 import { type ColumnMetaData, parquetMetadataAsync, parquetSchema, type RowGroup } from 'hyparquet';
 import { DdbloadError } from '../../errors.js';
 import { sum } from '../../numbers.js';

@@ -1,5 +1,4 @@
 // Writes rows as DynamoDB JSON straight from their columns, so no row ever exists as an object.
-
 import { type ByteWriter, CLOSE_BRACE, COMMA, LF, OPEN_BRACE, type Span } from '../../item/bytes.js';
 import { Literal } from '../../item/literal.js';
 import type { ValueWriter } from '../../item/value-writer.js';

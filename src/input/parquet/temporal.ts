@@ -1,5 +1,4 @@
 // Dates and times as ISO 8601 text. The fraction always has its unit's full width, so the text sorts in time order.
-
 import type { TimeUnit } from 'hyparquet';
 import { padded } from '../../numbers.js';
 
