@@ -14,7 +14,7 @@ import { ControlPlane } from '../support/control-plane.js';
 import { scratch } from '../support/scratch.js';
 
 async function raised(connection: Connection) {
-  onTestFinished(() => connection.close());
+  onTestFinished(() => connection.client.destroy());
   const notices: string[] = [];
   const table = await describeTable(connection, 'items');
   const store = folderStore(scratch().dir);

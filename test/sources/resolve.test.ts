@@ -5,7 +5,7 @@ import { writeFile } from 'node:fs/promises';
 import { relative } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { describe, expect, test } from 'vitest';
-import { streamSource } from '../../src/input/sources/resolve.js';
+import { streamSource } from '../../src/input/sources/stream.js';
 import { scratch } from '../support/scratch.js';
 import { refusal, resolve, textOf } from './support.js';
 
