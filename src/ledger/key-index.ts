@@ -1,5 +1,4 @@
 import type { Chunk } from '../encode/chunk.js';
-import { slabSize } from '../encode/slabs.js';
 import { sameDigest } from '../item/digest.js';
 import { FINGERPRINT, KEY } from '../item/row-index.js';
 import type { Scratch } from '../state/scratch.js';
@@ -54,15 +53,9 @@ export class KeyIndex {
   /** Visits each distinct key, and returns how many rows repeated one. */
   scan(visit?: KeyVisitor): number {
     let repeats = 0;
-    // A buffer for each bucket would pile up faster than it is collected.
-    let memory = new ArrayBuffer(0);
-    const reused = (bytes: number) => {
-      if (memory.byteLength < bytes) memory = new ArrayBuffer(slabSize(bytes));
-      return Buffer.from(memory, 0, bytes);
-    };
     for (let bucket = 0; bucket < BUCKETS; bucket++) {
-      const { buffer, length } = this.#spill.read(bucket, reused);
-      repeats += this.#scanBucket(new Int32Array(buffer, 0, length / 4), visit);
+      const { buffer, byteOffset, length } = this.#spill.read(bucket);
+      repeats += this.#scanBucket(new Int32Array(buffer, byteOffset, length / 4), visit);
     }
     return repeats;
   }

@@ -1,4 +1,5 @@
 import { closeSync, openSync, readSync, rmSync, writeFileSync } from 'node:fs';
+import { ByteWriter } from '../item/bytes.js';
 import { type Scratch, scratchFailure } from '../state/scratch.js';
 
 /** Sorts records into buckets in bounded memory: a bucket's full blocks go to one temporary file. */
@@ -8,6 +9,8 @@ export class Spill {
   readonly #used: Int32Array;
   /** For each bucket, the offset and the length of each of its blocks on disk. */
   readonly #blocks: number[][];
+  /** A buffer for each bucket would pile up faster than it is collected. */
+  readonly #lastRead = new ByteWriter();
   #file: number | undefined;
   #fileBytes = 0;
 
@@ -58,15 +61,16 @@ export class Spill {
     this.#fileBytes += block.length;
   }
 
-  /** A bucket's records in the order they came, in the buffer that `allocate` gives for that many bytes. */
-  read(bucket: number, allocate: (bytes: number) => Buffer = Buffer.allocUnsafeSlow): Buffer {
+  /** A bucket's records in the order they came. They last until the next read. */
+  read(bucket: number): Buffer {
+    const target = this.#lastRead;
     const blocks = this.#blocks[bucket]!;
     const held = this.#held(bucket);
-    const all = allocate(blocks.reduce((sum, value, i) => sum + (i % 2) * value, held.length));
-    let end = 0;
-    for (let i = 0; i < blocks.length; i += 2) end += readSync(this.#file!, all, end, blocks[i + 1]!, blocks[i]!);
-    held.copy(all, end);
-    return all;
+    target.clear().reserve(blocks.reduce((sum, value, i) => sum + (i % 2) * value, held.length));
+    for (let i = 0; i < blocks.length; i += 2)
+      target.end += readSync(this.#file!, target.bytes, target.end, blocks[i + 1]!, blocks[i]!);
+    target.copy(held, 0, held.length);
+    return target.written;
   }
 
   close(): void {
