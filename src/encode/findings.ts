@@ -1,7 +1,7 @@
 // What `check` and the hints want to know of items, noted while the workers have them in hand.
 import type { Attribute } from '../item/attribute.js';
 import type { ItemWriter } from '../item/item-writer.js';
-import { TYPES, type ValueType } from '../item/value-writer.js';
+import { TYPES, type ValueType } from '../item/value-types.js';
 import { count, quoted } from '../text.js';
 
 export interface TtlCounts {

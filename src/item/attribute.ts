@@ -2,7 +2,7 @@ import type { KeyType } from '../dynamodb/table.js';
 import { ByteWriter } from './bytes.js';
 import { digestInto } from './digest.js';
 import type { Literal } from './literal.js';
-import type { ValueType } from './value-writer.js';
+import type { ValueType } from './value-types.js';
 import { labelFor } from './wire-text.js';
 
 /** Longer than any record, and still a small integer. */

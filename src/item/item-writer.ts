@@ -6,7 +6,8 @@ import { clearDigest, digestInto } from './digest.js';
 import { Literal } from './literal.js';
 import { RowError } from './row-error.js';
 import { BETWEEN_ITEMS, END, KEY, KEY_VALUES, PARTITION, SIZE, START, strideOf, UNITS } from './row-index.js';
-import { type ValueType, ValueWriter } from './value-writer.js';
+import type { ValueType } from './value-types.js';
+import { ValueWriter } from './value-writer.js';
 
 const MAX_ITEM_BYTES = 409_600;
 export const MAX_REMEMBERED_NAMES = 20_000;

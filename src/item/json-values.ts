@@ -3,7 +3,8 @@ import { quoted } from '../text.js';
 import type { Span } from './bytes.js';
 import { isTrue, type JsonCursor } from './json-cursor.js';
 import { RowError } from './row-error.js';
-import { type SetType, TYPES, type ValueType, type ValueWriter } from './value-writer.js';
+import { type SetType, TYPES, type ValueType } from './value-types.js';
+import type { ValueWriter } from './value-writer.js';
 
 export type ScalarType = 'S' | 'N' | 'B' | 'BOOL';
 

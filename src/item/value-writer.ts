@@ -4,11 +4,8 @@ import type { JsonCursor } from './json-cursor.js';
 import { Literal } from './literal.js';
 import { canonicalNumber, decimal, isPlainNumber, sizeOfCanonical } from './number.js';
 import { RowError } from './row-error.js';
+import type { SetType, ValueType } from './value-types.js';
 import { CLOSE_L, CLOSE_M, CLOSE_TEXT, FALSE, NULL, OPEN_L, OPEN_M, OPEN_N, OPEN_S, TRUE } from './wire-text.js';
-
-export const TYPES = ['S', 'N', 'B', 'BOOL', 'NULL', 'L', 'M', 'SS', 'NS', 'BS'] as const;
-export type ValueType = (typeof TYPES)[number];
-export type SetType = 'SS' | 'NS' | 'BS';
 
 const MAX_DEPTH = 31;
 const MAX_NAME_BYTES = 65_535;

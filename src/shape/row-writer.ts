@@ -12,7 +12,7 @@ import {
   writeScalar,
 } from '../item/json-values.js';
 import { RowError } from '../item/row-error.js';
-import type { ValueType } from '../item/value-writer.js';
+import type { ValueType } from '../item/value-types.js';
 import { quoted } from '../text.js';
 import { writeCell } from './cells.js';
 import { Column } from './column.js';

@@ -1,5 +1,5 @@
 // From a header's cells to columns.
-import { TYPES, type ValueType } from '../../item/value-writer.js';
+import { TYPES, type ValueType } from '../../item/value-types.js';
 import { quoted } from '../../text.js';
 import type { CsvColumn, Reading } from '../layout.js';
 import { BrokenInput } from '../records.js';

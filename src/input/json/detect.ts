@@ -1,7 +1,7 @@
 // Works out, from the top of a JSON file, what holds its records and whether they are DynamoDB JSON.
 import { JsonCursor } from '../../item/json-cursor.js';
 import { RowError } from '../../item/row-error.js';
-import { TYPES } from '../../item/value-writer.js';
+import { TYPES } from '../../item/value-types.js';
 import { BEGINNING, type Detected, type Head } from '../detected.js';
 import type { JsonLayout, Reading } from '../layout.js';
 import { BrokenInput, lineSplitter, RECORD_WORDS, type Splitter } from '../records.js';
