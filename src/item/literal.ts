@@ -25,6 +25,7 @@ export class Literal {
 
   constructor(text: string) {
     const length = Buffer.byteLength(text);
+    // From Node's pool, since an input may have a new name in every row.
     const padded = Buffer.allocUnsafe(Math.max(Literal.PADDING, (length + 7) & ~7)).fill(0);
     padded.write(text);
     this.length = length;

@@ -1,4 +1,5 @@
 // A table's write limits as token buckets. There is no I/O and time is an argument, so it also runs on a virtual clock.
+import { PARTITION_WCU } from '../dynamodb/table.js';
 
 export interface CapacityModelOptions {
   /** WCU a second, finite: the table with its local indexes, then each global index. */
@@ -15,8 +16,6 @@ export interface Throttle {
   /** The budget had room, but the item's partition did not. */
   hotPartition: boolean;
 }
-
-import { PARTITION_WCU } from '../dynamodb/table.js';
 
 /** Any positive balance admits a write, which may leave a debt. Otherwise 1 WCU could never take a 400 KB item. */
 class Bucket {

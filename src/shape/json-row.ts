@@ -85,8 +85,9 @@ export class JsonRow {
     let entry = this.#entries.get(name);
     if (entry) entry.label ??= labelFor(name);
     else {
+      const column = this.rows.column(name);
       const after = new Junction(this.#followers.push(undefined) - 1);
-      entry = { column: this.rows.column(name), label: undefined, after };
+      entry = { column, label: undefined, after };
       this.#entries.set(name, entry);
     }
     return entry;
