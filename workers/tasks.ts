@@ -1,6 +1,7 @@
 // The pool's entry point: each export is a task. What a run never asks for is never loaded.
 import type { ParquetGroup } from '../src/input/parquet/open.js';
-import type { ScanTask, SendTask } from '../src/send/task.js';
+import type { ScanTask } from '../src/send/scan-task.js';
+import type { SendTask } from '../src/send/task.js';
 
 export { encode } from '../src/encode/task.js';
 
@@ -17,6 +18,6 @@ export async function prepareToSend(_: null): Promise<void> {
 }
 
 export const send = async (task: SendTask) => (await loadNetwork()).send(task);
-export const scan = async (task: ScanTask) => (await loadNetwork()).scan(task);
+export const scan = async (task: ScanTask) => (await import('../src/send/scan-task.js')).scan(task);
 export const decodeParquet = async (group: ParquetGroup) =>
   (await import('../src/input/parquet/decode.js')).decodeGroup(group);

@@ -1,19 +1,13 @@
 // What `check` found, for a person to read.
 import { ttlWarning } from '../encode/findings.js';
 import { JUST_OVER_BYTES } from '../plan/tally.js';
-import type { CheckSummary, Units } from '../summary.js';
+import type { CheckSummary } from '../summary.js';
 import { count, dollars, duration, kilobytes, plural, quoted } from '../text.js';
 import { inColumns } from './columns.js';
+import { unitsText } from './units-text.js';
 
 const SAMPLE_CHARACTERS = 300;
 const HOT_KEYS_SHOWN = 5;
-
-export function unitsText({ table, indexes }: Units): string {
-  return [
-    `${count(table)} for the table`,
-    ...Object.entries(indexes).map(([name, units]) => `${count(units)} for ${name}`),
-  ].join(', ');
-}
 
 const section = (title: string, lines: string[]) => (lines.length > 0 ? ['', title, ...lines] : []);
 

@@ -85,7 +85,7 @@ export async function execute({ command, options: given }: Invocation, words: st
     .toSpliced(2, 0, '--resume')
     .join(' ');
   if (!quiet && !json)
-    await write(process.stdout, summaryLines(command, summary, Boolean(options.dryRun)).map(printable));
+    await write(process.stdout, (await summaryLines(command, summary, Boolean(options.dryRun))).map(printable));
   await write(process.stderr, closingLines(summary, resume).map(printable));
   if (json) await write(process.stdout, [JSON.stringify(summary)]);
   return exitCodeOf(summary, signal);

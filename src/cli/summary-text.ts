@@ -2,8 +2,8 @@
 import type { CommandName } from '../options/catalog.js';
 import type { BenchSummary, CheckSummary, ConvertSummary, Summary, SyncSummary, VerifySummary } from '../summary.js';
 import { count, dollars, duration, percent, plural, shellWord } from '../text.js';
-import { checkLines, unitsText } from './check-text.js';
 import { inColumns } from './columns.js';
+import { unitsText } from './units-text.js';
 
 function loadLines({ rows, wcu, seconds, bottleneck, throttledShare = 0, simulated, status }: Summary): string[] {
   if (rows.read === 0) return status === 'complete' ? ['The input has no rows, so nothing was loaded.'] : [];
@@ -66,8 +66,8 @@ function convertLines({ rows, parts, next, seconds }: ConvertSummary): string[] 
 }
 
 /** The result, for standard output. */
-export function summaryLines(command: CommandName, summary: Summary, isDryRun: boolean): string[] {
-  if ('plans' in summary) return checkLines(summary as CheckSummary);
+export async function summaryLines(command: CommandName, summary: Summary, isDryRun: boolean): Promise<string[]> {
+  if ('plans' in summary) return (await import('./check-text.js')).checkLines(summary as CheckSummary);
   if (summary.status === 'refused') return [];
   if (command === 'load' && !isDryRun) return loadLines(summary);
   if (command === 'verify') return verifyLines(summary as VerifySummary);

@@ -4,12 +4,11 @@ import { Accounts } from '../job/accounts.js';
 import { Checkpointing } from '../job/checkpointing.js';
 import { guardAgainstDamage } from '../job/guard.js';
 import { openSendingJob, type SendingJob } from '../job/job.js';
-import { boostTargets, deadlineTargets, forecast } from '../job/outlook.js';
+import { boostTargets, forecast } from '../job/outlook.js';
 import { type ReportParts, recordTimeline, reportAtEnd } from '../job/report.js';
 import { perform, type Run } from '../job/run.js';
 import { Writer } from '../job/writer.js';
 import type { LoadOptions } from '../options/public.js';
-import { HotKeys } from '../plan/hot-keys.js';
 import { Tally } from '../plan/tally.js';
 import type { Summary } from '../summary.js';
 
@@ -19,7 +18,7 @@ async function raise(job: SendingJob, writer: Writer, rowsDone: number): Promise
   if (job.samples.length === 0) return;
   const targets = boost
     ? boostTargets(job, boost)
-    : finishIn && (await deadlineTargets(job, writer, finishIn, rowsDone));
+    : finishIn && (await (await import('../job/deadline.js')).deadlineTargets(job, writer, finishIn, rowsDone));
   if (targets) await writer.boost(targets);
   else if (finishIn) job.run.notify('The table already has the capacity to finish in time.');
 }
@@ -38,7 +37,7 @@ async function stages(run: Run): Promise<void> {
   const { input, mode = 'put', ifNewer, finishIn } = run.settings;
   const job = await openSendingJob(run, { input: input!, rereads: finishIn !== undefined });
   const shape = run.settings.report
-    ? { tally: new Tally(job.table.capacities.length), hotKeys: new HotKeys() }
+    ? { tally: new Tally(job.table.capacities.length), hotKeys: new (await import('../plan/hot-keys.js')).HotKeys() }
     : undefined;
   const parts: ReportParts = {};
   reportAtEnd(job, 'load', () => ({ ...parts, sizes: shape?.tally.sizeBuckets, hotKeys: shape?.hotKeys.hottest }));

@@ -1,7 +1,7 @@
 import type { RawChunk } from '../input/input.js';
 import { RECORD } from '../item/row-index.js';
 import { EncodedRows, type SharedRows } from './encoded-rows.js';
-import type { Outcome } from './encoder.js';
+import type { Outcome } from './outcome.js';
 
 /** About what the scheduler's own record of a row takes. */
 const ROW_OVERHEAD_BYTES = 100;

@@ -1,54 +1,25 @@
 // In a worker: turns a chunk of records into wire-format items and their index.
 import { isUtf8 } from 'node:buffer';
 import type { Schema } from '../dynamodb/table.js';
-import { messageOf } from '../errors.js';
-import { type Layout, MARSHALLED } from '../input/layout.js';
+import type { Layout } from '../input/layout.js';
 import { Readers } from '../input/record-reader.js';
 import { RECORD_WORDS } from '../input/records.js';
-import { ByteWriter, CR, LF } from '../item/bytes.js';
+import { CR, LF } from '../item/bytes.js';
 import { fingerprint } from '../item/fingerprint.js';
 import { ItemWriter, NO_SCHEMA } from '../item/item-writer.js';
-import { marshalItem } from '../item/marshal.js';
-import { NOT_UTF8, type RejectCode, RowError } from '../item/row-error.js';
+import { NOT_UTF8, RowError } from '../item/row-error.js';
 import { KEY, PARTITION, RECORD } from '../item/row-index.js';
-import { unmarshalLast } from '../item/unmarshal.js';
-import type { ColumnProfile } from '../shape/column-profile.js';
 import { RowWriter } from '../shape/row-writer.js';
 import { NO_SHAPING, type Shaping } from '../shape/shaping.js';
-import { type Findings, Inspector } from './findings.js';
+import { Inspector } from './findings.js';
+import type { Outcome, Reject, Stretch } from './outcome.js';
 import type { EncodePlan } from './plan.js';
-import { loadTransform, type Transform } from './transform.js';
-
-export interface Reject {
-  /** Within the chunk. */
-  record: number;
-  code: RejectCode;
-  reason: string;
-  /** The digest of the row's key, if the plan asks for it and it could be read. */
-  key?: Int32Array;
-}
-
-export interface Outcome {
-  rows: number;
-  rejects: Reject[];
-  /** The record of each row that needs no write: another shard's, or a repeated header. */
-  skipped: number[];
-  profiles?: Map<string, ColumnProfile>;
-  findings?: Findings;
-}
+import type { Row, Transformer } from './transform.js';
 
 /** `index` and `wire` hold until the encoder's next call. */
 export interface Encoded extends Outcome {
   index: Int32Array;
   wire: Buffer;
-}
-
-interface Stretch {
-  layout: Layout;
-  bytes: Buffer;
-  records: Int32Array;
-  /** The chunk's record that each of `records` came from, when they are a transform's outputs. */
-  origins?: number[];
 }
 
 /** One chunk at a time. */
@@ -58,8 +29,7 @@ export class Encoder {
   /** Makes the rows that a transform is given. */
   readonly #draft: Readers | undefined;
   readonly #keys: Readers | undefined;
-  readonly #outputs = new ByteWriter();
-  #transform: Transform | undefined;
+  #transformer: Transformer | undefined;
 
   constructor(
     private readonly plan: EncodePlan,
@@ -134,41 +104,15 @@ export class Encoder {
 
   /** Runs the transform over a chunk, and returns its outputs as records of DynamoDB JSON. */
   async #transformed(input: Stretch, draft: Readers, outcome: Outcome): Promise<Stretch> {
-    this.#transform ??= await loadTransform(this.plan.shaping.transform!, this.pass);
-    const transform = this.#transform;
+    this.#transformer ??= await (await import('./transform.js')).Transformer.load(
+      this.plan.shaping.transform!,
+      this.pass,
+    );
+    const transformer = this.#transformer;
     const { items } = draft.rows;
-    const rows: Record<string, unknown>[] = [];
-    this.#write(input, draft, outcome, () => rows.push(unmarshalLast(items)));
-    const outputs = this.#outputs.clear();
-    const words: number[] = [];
-    const origins: number[] = [];
-    for (let row = 0; row < rows.length; row++) {
-      const record = items.index[row * items.stride + RECORD]!;
-      try {
-        const returned = transform(rows[row]!);
-        const output = returned instanceof Promise ? await returned : returned;
-        for (const item of Array.isArray(output) ? output : output == null ? [] : [output]) {
-          const start = outputs.end;
-          marshalItem(outputs, item);
-          words.push(start, outputs.end, 0);
-          origins.push(record);
-        }
-      } catch (error) {
-        while (origins.at(-1) === record) origins.pop();
-        words.length = origins.length * RECORD_WORDS;
-        const reason =
-          error instanceof RowError
-            ? `the transform's result: ${error.message}`
-            : `the transform threw: ${messageOf(error)}`;
-        outcome.rejects.push({ record, code: 'transform', reason });
-      }
-    }
-    return {
-      layout: MARSHALLED,
-      bytes: outputs.written,
-      records: Int32Array.from(words),
-      origins,
-    };
+    const rows: Row[] = [];
+    this.#write(input, draft, outcome, () => rows.push(transformer.rowOf(items)));
+    return transformer.apply(rows, (row) => items.index[row * items.stride + RECORD]!, outcome.rejects);
   }
 }
 

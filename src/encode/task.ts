@@ -1,7 +1,8 @@
 // The worker's end of an encode task.
 import type { Layout } from '../input/layout.js';
 import { asBuffer, copyShared } from '../item/bytes.js';
-import { Encoder, type Outcome } from './encoder.js';
+import { Encoder } from './encoder.js';
+import type { Outcome } from './outcome.js';
 import type { EncodePlan } from './plan.js';
 import { slabSize } from './slabs.js';
 

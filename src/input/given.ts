@@ -1,5 +1,4 @@
 import { DdbloadError, messageOf } from '../errors.js';
-import { objectLines } from './objects.js';
 import type { Source } from './source.js';
 import { resolveSources, type SourceContext } from './sources/resolve.js';
 import { streamSource } from './sources/stream.js';
@@ -26,6 +25,7 @@ async function fromIterable(values: Iterable<unknown> | AsyncIterable<unknown>):
   if (first.done) return [];
   if (typeof first.value === 'string' || first.value instanceof Uint8Array)
     return [streamSource('stream', bytesOf(first.value, rest))];
+  const { objectLines } = await import('./objects.js');
   return [{ ...streamSource('objects', objectLines(first.value, rest)), marshalled: true }];
 }
 

@@ -9,7 +9,6 @@ import type { Opened } from './opened.js';
 import { lineSplitter } from './records.js';
 import type { Source } from './source.js';
 import { readRange } from './sources/stream.js';
-import { spool } from './spool.js';
 import { skipBytes, type Text } from './text.js';
 
 /** Worth opening a second time, to be read in the way that suits a long run. */
@@ -84,7 +83,7 @@ export function openTextSource(source: Source, text: Text, reading: Reading, scr
     },
     shareRead: ({ from, bytes }) => Math.min(1, (from.offset + bytes.length) / text.expansion() / size),
     // The mark keeps --encoding from being applied a second time.
-    spool: () => spool(source, withByteOrderMark(text.all), scratch),
+    spool: async () => (await import('./spool.js')).spool(source, withByteOrderMark(text.all), scratch),
     close: text.close,
   };
 }

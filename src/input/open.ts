@@ -8,7 +8,6 @@ import type { Opened } from './opened.js';
 import { peek } from './peek.js';
 import { MAX_RECORD_BYTES } from './records.js';
 import type { Source } from './source.js';
-import { spool } from './spool.js';
 import { isParquet, openText, peekStored } from './text.js';
 
 export interface OpenContext {
@@ -43,7 +42,8 @@ async function openAnyFormat(source: Source, { reading, scratch, decodeParquet }
       }
     }
     // Parquet is read from its end.
-    const file = source.version === undefined ? await spool(source, stored.all, scratch) : source;
+    const file =
+      source.version === undefined ? await (await import('./spool.js')).spool(source, stored.all, scratch) : source;
     stored.close();
     const { openParquetSource } = await import('./open-parquet.js');
     return await openParquetSource(file, reading, decodeParquet);

@@ -1,6 +1,5 @@
 // Everything that a command with an input needs before its first pass, checked before anything is written.
 import type { Table } from '../dynamodb/table.js';
-import { parseTableSpec, plannedTable } from '../dynamodb/table-spec.js';
 import type { Chunk } from '../encode/chunk.js';
 import type { EncodePlan } from '../encode/plan.js';
 import { DdbloadError } from '../errors.js';
@@ -80,7 +79,8 @@ function takeShard(
 
 async function open(run: Run, needs: Needs, sends: boolean): Promise<Job> {
   const { settings, signal } = run;
-  const spec = settings.key || settings.createTable ? parseTableSpec(settings) : undefined;
+  const specs = settings.key || settings.createTable ? await import('../dynamodb/table-spec.js') : undefined;
+  const spec = specs?.parseTableSpec(settings);
   const { sources, shard } = takeShard(run, await orAbort(sourcesOf(needs.input, run), signal));
   const inputBytes = sources.reduce((sum, { size = Number.POSITIVE_INFINITY }) => sum + size, 0);
   // A transform can make any amount of work of a small file.
@@ -90,7 +90,7 @@ async function open(run: Run, needs: Needs, sends: boolean): Promise<Job> {
   );
   run.defer(() => pool.close());
   const target = sends || !spec ? await (await import('./target.js')).Target.open(run) : undefined;
-  const table = spec ? plannedTable(settings.table ?? 'TABLE', spec) : await orAbort(target!.describe(), signal);
+  const table = spec ? specs!.plannedTable(settings.table ?? 'TABLE', spec) : await orAbort(target!.describe(), signal);
 
   const shaping = shapingOf(settings, table);
   const reading = readingOf(settings, table, shaping);

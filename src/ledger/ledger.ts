@@ -1,5 +1,5 @@
 import type { Chunk } from '../encode/chunk.js';
-import type { Reject } from '../encode/encoder.js';
+import type { Reject } from '../encode/outcome.js';
 import { DdbloadError } from '../errors.js';
 import { recordCount } from '../input/chunker.js';
 import { type Bookmark, newBookmark } from '../input/input.js';

@@ -11,7 +11,7 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import type { Reject } from '../encode/encoder.js';
+import type { Reject } from '../encode/outcome.js';
 import { DdbloadError, messageOf } from '../errors.js';
 import { markAt, recordBytes } from '../input/chunker.js';
 import type { RawChunk } from '../input/input.js';

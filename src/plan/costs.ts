@@ -1,11 +1,10 @@
 // What capacity a load needs, how long it takes, and what it costs.
-import { assuredWrites, type Table } from '../dynamodb/table.js';
+import { assuredWrites, PARTITION_WCU, type Table } from '../dynamodb/table.js';
 import { DdbloadError } from '../errors.js';
 import { sum } from '../numbers.js';
 import type { Prices } from '../prices.js';
 import type { HotKey, Plan } from '../report/data.js';
 import { count, duration, quoted } from '../text.js';
-import { floorSeconds } from './hot-keys.js';
 import type { Tally } from './tally.js';
 
 const SETTINGS = [100, 1000, 5000, 10_000, 40_000];
@@ -15,6 +14,11 @@ const HOUR_SECONDS = 3600;
 const USE = 0.97;
 /** The part of a deadline that is kept for the raise to land. */
 const RAISE = { share: 0.2, mostSeconds: 180 };
+
+/** Without a sort key, the rows of a partition key replace each other, and few of them are sent. */
+export function floorSeconds(hottest: HotKey[], hasSortKey: boolean): number {
+  return hasSortKey ? (hottest[0]?.wcu ?? 0) / PARTITION_WCU : 0;
+}
 
 /** The WCU for each budget when the table has `wcu` and its indexes keep up. */
 export const inProportion = (units: number[], wcu: number): number[] =>

@@ -1,4 +1,3 @@
-import { PARTITION_WCU } from '../dynamodb/table.js';
 import type { EncodedRows } from '../encode/encoded-rows.js';
 import { PARTITION, UNITS } from '../item/row-index.js';
 import type { HotKey } from '../report/data.js';
@@ -51,9 +50,4 @@ export class HotKeys {
         wcu: this.#units[slot]!,
       }));
   }
-}
-
-/** Without a sort key, the rows of a partition key replace each other, and few of them are sent. */
-export function floorSeconds(hottest: HotKey[], hasSortKey: boolean): number {
-  return hasSortKey ? (hottest[0]?.wcu ?? 0) / PARTITION_WCU : 0;
 }

@@ -1,15 +1,11 @@
-// The worker's end of the tasks that talk to the service.
+// The worker's end of a task that sends batches.
 import { ByteWriter } from '../item/bytes.js';
 import type { Action, Result, Target } from './action.js';
 import { type PackedBatches, unpackBatches } from './batches.js';
-import { Connections } from './connections.js';
 import type { Access } from './endpoint.js';
-import type { Http } from './http.js';
 import { type Operation, operationFor } from './operations.js';
-import { proxiedHttp } from './proxied.js';
-import { type Page, type PageRequest, readPage, scanRequest } from './scan-page.js';
-import { StoredItems } from './stored-items.js';
-import { Poster, type Reply } from './transport.js';
+import { posterFor } from './posters.js';
+import type { Reply } from './transport.js';
 
 export interface SendTask {
   access: Access;
@@ -18,24 +14,9 @@ export interface SendTask {
   batches: PackedBatches;
 }
 
-export interface ScanTask {
-  access: Access;
-  target: Target;
-  page: PageRequest;
-}
-
-// A pool serves one run, and so one endpoint and one table.
-let http: Http | undefined;
-let scanned: StoredItems | undefined;
-const posters = new Map<string, Poster>();
+// A pool serves one run, and so one table.
 const operations = new Map<string, Operation>();
 const body = new ByteWriter(1 << 16);
-
-function posterFor(operation: string, access: Access): Poster {
-  http ??= access.endpoint.network.proxied ? proxiedHttp(access.endpoint) : new Connections(access.endpoint);
-  if (!posters.has(operation)) posters.set(operation, new Poster(http, operation));
-  return posters.get(operation)!.renew(access);
-}
 
 export function send({ access, target, action, batches: packed }: SendTask): Promise<Reply<Result>[]> {
   const actionName = `${action.verb} ${action.ifNewer}`;
@@ -58,12 +39,4 @@ export function send({ access, target, action, batches: packed }: SendTask): Pro
       );
     });
   });
-}
-
-export function scan({ access, target, page }: ScanTask): Promise<Reply<Page>> {
-  scanned ??= new StoredItems(target.key);
-  const stored = scanned;
-  return new Promise((resolve) =>
-    posterFor('Scan', access).post(scanRequest(target, page), (answer) => readPage(answer, stored, page), resolve),
-  );
 }

@@ -7,6 +7,9 @@ export interface Listing {
   skipped: string[];
 }
 
+/** The file that marks a folder as a table export. */
+export const SUMMARY = 'manifest-summary.json';
+
 const NOT_DATA = [
   /^\./,
   /^ddbload-(rejects|deleted)/,

@@ -4,10 +4,9 @@ import type { AwsConfig } from '../../dynamodb/connection.js';
 import { DdbloadError } from '../../errors.js';
 import { count, type Notify } from '../../text.js';
 import type { Source } from '../source.js';
-import { inNaturalOrder, type Listing } from './listing.js';
+import { inNaturalOrder, type Listing, SUMMARY } from './listing.js';
 import { findLocal } from './local.js';
 import { streamSource } from './stream.js';
-import { exportedFiles, folderOf, SUMMARY } from './table-export.js';
 
 export interface SourceContext {
   /** Called only if an input is on S3. */
@@ -21,6 +20,9 @@ const NAMES_SHOWN = 3;
 
 // Node sets up process.stdin on first use, which a run that never reads it should not cause.
 const STANDARD_INPUT = { [Symbol.asyncIterator]: () => process.stdin[Symbol.asyncIterator]() };
+
+/** With its final separator, or empty for the current folder. */
+const folderOf = (name: string): string => name.slice(0, -basename(name).length);
 
 function some(names: string[]): string {
   const more = names.length - NAMES_SHOWN;
@@ -46,6 +48,7 @@ async function select(input: string, { files, skipped }: Listing): Promise<Listi
   const [folder] = exports;
   if (folder !== undefined) {
     const outside = names.filter((name) => !name.startsWith(folder));
+    const { exportedFiles } = await import('./table-export.js');
     return { files: await exportedFiles(folder, files), skipped: outside };
   }
   const marks = new Set(skipped.map((name) => basename(name)));

@@ -4,9 +4,9 @@ import { basename } from 'node:path';
 import { DdbloadError } from '../../errors.js';
 import { count } from '../../text.js';
 import type { Source } from '../source.js';
+import { SUMMARY } from './listing.js';
 import { readRange } from './stream.js';
 
-export const SUMMARY = 'manifest-summary.json';
 const FILE_LIST = 'manifest-files.json';
 
 interface Summary {
@@ -20,9 +20,6 @@ interface DataFile {
   md5Checksum: string;
   dataFileS3Key: string;
 }
-
-/** With its final separator, or empty for the current folder. */
-export const folderOf = (name: string): string => name.slice(0, -basename(name).length);
 
 const damaged = (name: string, fault: string) =>
   new DdbloadError('input', `${name} ${fault}. Copy the whole export again.`);

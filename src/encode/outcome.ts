@@ -1,0 +1,31 @@
+// What goes into an encoder, and what it says of it.
+import type { Layout } from '../input/layout.js';
+import type { RejectCode } from '../item/row-error.js';
+import type { ColumnProfile } from '../shape/column-profile.js';
+import type { Findings } from './findings.js';
+
+export interface Stretch {
+  layout: Layout;
+  bytes: Buffer;
+  records: Int32Array;
+  /** The chunk's record that each of `records` came from, when they are a transform's outputs. */
+  origins?: number[];
+}
+
+export interface Reject {
+  /** Within the chunk. */
+  record: number;
+  code: RejectCode;
+  reason: string;
+  /** The digest of the row's key, if the plan asks for it and it could be read. */
+  key?: Int32Array;
+}
+
+export interface Outcome {
+  rows: number;
+  rejects: Reject[];
+  /** The record of each row that needs no write: another shard's, or a repeated header. */
+  skipped: number[];
+  profiles?: Map<string, ColumnProfile>;
+  findings?: Findings;
+}
