@@ -17,13 +17,14 @@ function loadLines({ rows, wcu, seconds, bottleneck, throttledShare = 0, simulat
   ];
 }
 
-function verifyLines({ verified, missing, different, seconds, rcu = 0, status }: VerifySummary): string[] {
-  const isAllWell = missing + different === 0 && (status === 'complete' || status === 'rejects');
+const isFinished = ({ status }: Summary) => status === 'complete' || status === 'rejects';
+
+function verifyLines(summary: VerifySummary): string[] {
+  const { verified, missing, different, seconds, rcu = 0 } = summary;
+  const isAllWell = missing + different === 0 && isFinished(summary);
   const found = isAllWell ? 'all match' : `${count(missing)} missing, ${count(different)} different`;
   return [`Read back ${plural(verified, 'key')} in ${duration(seconds)} for ${plural(rcu, 'read unit')}: ${found}.`];
 }
-
-const isFinished = ({ status }: Summary) => status === 'complete' || status === 'rejects';
 
 function syncLines(summary: SyncSummary, isDryRun: boolean): string[] {
   const { added, changed, unchanged, deleted, wcu, rcu = 0, wcuSaved, readBy, deletedFile, seconds } = summary;

@@ -10,6 +10,7 @@ import { LF } from '../item/bytes.js';
 import { KEY } from '../item/row-index.js';
 import type { Run } from '../job/run.js';
 import { Spill } from '../ledger/spill.js';
+import { padded } from '../numbers.js';
 
 /** Of text. A part is shuffled in memory. */
 const PART_BYTES = 32 << 20;
@@ -104,7 +105,7 @@ export class Parts {
       const text = this.#spill.read(part);
       if (text.length === 0) return undefined;
       const packed = await promisify(gzip)(shuffleLines(text), { level: GZIP_LEVEL, chunkSize: 1 << 20 });
-      return destination.put(`part-${String(part).padStart(5, '0')}.json.gz`, packed);
+      return destination.put(`part-${padded(part, 5)}.json.gz`, packed);
     });
   }
 }
