@@ -5,10 +5,12 @@ import { createServer as createTlsServer } from 'node:https';
 import type { AddressInfo } from 'node:net';
 import { buffer } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { networkFromEnvironment } from '../../src/dynamodb/network.js';
 import { Connections } from '../../src/send/connections.js';
 import { selfSigned } from '../support/certificate.js';
 import { times } from '../support/random.js';
+import { scratch } from '../support/scratch.js';
 
 async function clientOf(protocol: string, listener: RequestListener) {
   const tls = protocol === 'https' ? selfSigned() : undefined;
@@ -16,7 +18,7 @@ async function clientOf(protocol: string, listener: RequestListener) {
   await once(server, 'listening');
   onTestFinished(() => server.close().closeAllConnections());
   const host = `127.0.0.1:${(server.address() as AddressInfo).port}`;
-  const network = { proxied: false, ca: tls?.cert };
+  const network = { proxied: false, ca: tls && Buffer.from(tls.cert) };
   const http = new Connections({ origin: `${protocol}://${host}`, path: '/', host, signingRegion: 'local', network });
   return (body: Buffer, timeoutMs = 60_000) =>
     new Promise<Buffer>((resolve, failed) =>
@@ -73,4 +75,13 @@ test('a connection is kept after a large answer', async () => {
   });
   for (let i = 0; i < 20; i++) await post(Buffer.from('scan'));
   expect(sockets.size).toBe(1);
+});
+
+test('a task carries the certificate bundle without copying it', () => {
+  vi.stubEnv('AWS_CA_BUNDLE', scratch().file('ca.pem', 'bundle'));
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const network = networkFromEnvironment();
+  const inWorker = structuredClone(network);
+  network.ca!.fill('B'.charCodeAt(0), 0, 1);
+  expect(Buffer.from(inWorker.ca!).toString()).toBe('Bundle');
 });
