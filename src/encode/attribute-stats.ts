@@ -16,11 +16,14 @@ export type TypeCounts = Partial<Record<ValueType, number>>;
 export interface AttributeStats {
   /** Items by attribute and type. */
   types: Map<string, TypeCounts>;
+  /** The names of one-off attributes, whose types are not counted. */
+  oneOffNames: string[];
   ttl: TtlCounts;
 }
 
 export const noAttributeStats = (): AttributeStats => ({
   types: new Map(),
+  oneOffNames: [],
   ttl: { expired: 0, milliseconds: 0, notNumbers: 0 },
 });
 
@@ -53,6 +56,7 @@ export function ttlWarning(attribute: string, { expired, milliseconds, notNumber
 export class AttributeCounter {
   readonly #ttl = noAttributeStats().ttl;
   readonly #counted: Attribute[] = [];
+  readonly #oneOffNames = new Set<string>();
   readonly #ttlAttribute: Attribute | undefined;
   readonly #nowSeconds = Date.now() / 1000;
 
@@ -70,6 +74,10 @@ export class AttributeCounter {
       const attribute = present[i]!;
       if (attribute === this.#ttlAttribute) this.#countTtl(attribute);
       if (!this.countsTypes) continue;
+      if (attribute.isOneOff) {
+        this.#oneOffNames.add(attribute.name);
+        continue;
+      }
       if (!attribute.typeCounts) this.#counted.push(attribute);
       attribute.typeCounts ??= new Int32Array(TYPES.length);
       let type = 0;
@@ -91,6 +99,6 @@ export class AttributeCounter {
       types.set(attribute.name, Object.fromEntries(TYPES.map((type, i) => [type, attribute.typeCounts![i]])));
       attribute.typeCounts = undefined;
     }
-    return { types, ttl: this.#ttl };
+    return { types, oneOffNames: [...this.#oneOffNames], ttl: this.#ttl };
   }
 }

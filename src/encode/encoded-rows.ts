@@ -1,4 +1,5 @@
-import { type ByteWriter, copyShared } from '../util/bytes.js';
+import { ByteWriter, CLOSE_BRACE, copyShared, Span } from '../util/bytes.js';
+import { Literal } from '../util/literal.js';
 import { RowIndex } from './item/row-index.js';
 
 const LONG_COPY_BYTES = 1024;
@@ -10,13 +11,17 @@ export interface SharedRows {
   stride: number;
 }
 
-/** The names of a table's key as JSON, each with its colon. */
-export const keyLabelsOf = (key: { name: string }[]): string[] => key.map(({ name }) => `${JSON.stringify(name)}:`);
+/** What stands before each value of a table's key in DynamoDB JSON. */
+export const keyLabelsOf = (key: { name: string }[]): Literal[] =>
+  key.map(({ name }, part) => new Literal(`${part === 0 ? '{' : ','}${JSON.stringify(name)}:`));
+
+const keyText = new ByteWriter();
 
 export class EncodedRows extends RowIndex implements SharedRows {
   readonly memory: SharedArrayBuffer;
   readonly rows: number;
   readonly wire: Buffer;
+  #wireSpan: Span | undefined;
 
   constructor({ memory, rows, stride }: SharedRows) {
     super(new Int32Array(memory, 0, rows * stride), stride);
@@ -47,9 +52,13 @@ export class EncodedRows extends RowIndex implements SharedRows {
     return copy;
   }
 
-  /** See `keyText`. */
-  writeKey(out: ByteWriter, at: number, part: number): void {
-    out.copy(this.wire, this.keyValueStartOf(at, part), this.keyValueEndOf(at, part));
+  /** Writes the whole key as DynamoDB JSON. `labels` are from `keyLabelsOf`. */
+  writeKey(out: ByteWriter, at: number, labels: Literal[]): void {
+    for (let part = 0; part < labels.length; part++) {
+      out.literal(labels[part]!);
+      out.copy(this.wire, this.keyValueStartOf(at, part), this.keyValueEndOf(at, part));
+    }
+    out.byte(CLOSE_BRACE);
   }
 
   /** The value of the partition key (0) or of the sort key (1), in wire format. */
@@ -57,10 +66,16 @@ export class EncodedRows extends RowIndex implements SharedRows {
     return this.wire.toString('utf8', this.keyValueStartOf(at, part), this.keyValueEndOf(at, part));
   }
 
-  /** The whole key, as DynamoDB JSON. `labels` are from `keyLabelsOf`. */
-  wholeKeyText(at: number, labels: string[]): string {
-    const partition = labels[0] + this.keyText(at, 0);
-    return labels.length > 1 ? `{${partition},${labels[1]}${this.keyText(at, 1)}}` : `{${partition}}`;
+  /** See `writeKey`. */
+  wholeKeyText(at: number, labels: Literal[]): string {
+    this.writeKey(keyText.clear(), at, labels);
+    return keyText.toString();
+  }
+
+  /** It holds until the chunk is released. */
+  item(at: number): Span {
+    this.#wireSpan ??= new Span(this.wire);
+    return this.#wireSpan.part(this.startOf(at), this.endOf(at));
   }
 
   itemText(at: number): string {

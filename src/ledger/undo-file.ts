@@ -7,13 +7,17 @@ import { gzipSync } from 'node:zlib';
 import { FINGERPRINT_CHARACTERS } from '../encode/item/fingerprint-text.js';
 import { DdbloadError } from '../errors.js';
 import type { JsonLayout } from '../input/layout.js';
+import { type ByteWriter, LF, type Span } from '../util/bytes.js';
 import type { OutputKind } from '../util/files/outputs.js';
+import { Literal } from '../util/literal.js';
 
 const VERSION = 1;
 const HEADER_START = '{"ddbload":"undo",';
-const PUT_START = '{"PutRequest":{"Item":';
-const LEFT_START = '},"Left":["';
-const LINE_END = '"]}';
+const PUT_START = new Literal('{"PutRequest":{"Item":');
+const DELETE_START = new Literal('{"DeleteRequest":{"Key":');
+const LEFT_START = new Literal('},"Left":["');
+const BETWEEN_STATES = new Literal('","');
+const LINE_END = new Literal('"]}');
 
 export interface UndoHeader {
   table: string;
@@ -28,10 +32,11 @@ export interface UndoHeader {
 
 export interface UndoEntry {
   /** In DynamoDB JSON, as is `before`. */
-  key: string;
+  key: Span | string;
   /** Undefined if the run added the item. */
-  before: string | undefined;
-  left: string[];
+  before: Span | string | undefined;
+  /** At least one fingerprint. */
+  left: (Span | string)[];
 }
 
 export const UNDO_LAYOUT: JsonLayout = {
@@ -60,21 +65,26 @@ export function parseHeader(line: string, location: string): UndoHeader {
   return header;
 }
 
-export function entryLine({ key, before, left }: UndoEntry): string {
-  const write = before === undefined ? `{"DeleteRequest":{"Key":${key}` : PUT_START + before;
-  return `${write}${LEFT_START}${left.join('","')}${LINE_END}\n`;
+function write(out: ByteWriter, opening: Literal, text: Span | string): void {
+  out.literal(opening);
+  if (typeof text === 'string') out.text(text);
+  else out.append(text);
 }
 
-export function parseEntry(line: string): Omit<UndoEntry, 'key'> {
-  const leftAt = line.lastIndexOf(LEFT_START);
+export function writeEntry(out: ByteWriter, { key, before, left }: UndoEntry): void {
+  write(out, before === undefined ? DELETE_START : PUT_START, before ?? key);
+  for (let i = 0; i < left.length; i++) write(out, i === 0 ? LEFT_START : BETWEEN_STATES, left[i]!);
+  out.literal(LINE_END);
+  out.byte(LF);
+}
+
+export function parseEntry(line: string): { before: string | undefined; left: string[] } {
+  const leftAt = line.lastIndexOf(LEFT_START.text);
   return {
-    before: line.startsWith(PUT_START) ? line.slice(PUT_START.length, leftAt) : undefined,
-    left: line.slice(leftAt + LEFT_START.length, -LINE_END.length).split('","'),
+    before: line.startsWith(PUT_START.text) ? line.slice(PUT_START.length, leftAt) : undefined,
+    left: line.slice(leftAt + LEFT_START.length, -LINE_END.length).split(BETWEEN_STATES.text),
   };
 }
 
-/** The last of a line's fingerprints. */
-export function finalFingerprint(line: Buffer): string {
-  const end = line.length - LINE_END.length;
-  return line.toString('latin1', end - FINGERPRINT_CHARACTERS, end);
-}
+/** How far before a line's end the last of its fingerprints starts, in bytes. */
+export const FINAL_FINGERPRINT_FROM_END = FINGERPRINT_CHARACTERS + LINE_END.length;

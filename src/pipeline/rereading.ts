@@ -70,9 +70,12 @@ export class Rereading {
     }
   }
 
-  /** The rows in `unwanted` may be left out and counted as skipped, which saves encoding them. */
-  again(unwanted?: RowSet): AsyncIterable<Chunk> {
+  /**
+   * The rows in `unwanted` may be left out and counted as skipped, which saves encoding them. Any `extras`
+   * must have been among those of the first pass.
+   */
+  again(unwanted?: RowSet, extras: Partial<EncodePlan> = {}): AsyncIterable<Chunk> {
     const { input, encoding } = this.job;
-    return this.#recording?.play() ?? encoding.all(input.chunks(), this.plan, unwanted);
+    return this.#recording?.play() ?? encoding.all(input.chunks(), { ...this.plan, ...extras }, unwanted);
   }
 }

@@ -79,14 +79,15 @@ const viewOf = (bytes: Buffer) => new DataView(bytes.buffer, bytes.byteOffset);
 
 /** A stretch of bytes. Readers move one Span along their input, so a value costs no allocation. */
 export class Span {
-  view: DataView;
   /** The view's length, which takes a call to ask for. */
   reach: number;
   start = 0;
   end: number;
 
-  constructor(public bytes: Buffer) {
-    this.view = viewOf(bytes);
+  constructor(
+    public bytes: Buffer,
+    public view = viewOf(bytes),
+  ) {
     this.reach = this.view.byteLength;
     this.end = bytes.length;
   }
@@ -95,8 +96,20 @@ export class Span {
     return new Span(Buffer.from(text));
   }
 
+  /** Another stretch of the same bytes. It is far cheaper to make than a subarray or a string. */
+  part(start: number, end: number): Span {
+    const part = new Span(this.bytes, this.view);
+    part.start = start;
+    part.end = end;
+    return part;
+  }
+
   get length(): number {
     return this.end - this.start;
+  }
+
+  isSameStretch({ bytes, start, end }: Span): boolean {
+    return bytes === this.bytes && start === this.start && end === this.end;
   }
 
   equals(other: Uint8Array): boolean {

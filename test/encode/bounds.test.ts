@@ -25,6 +25,37 @@ test.each([
   expect(notes.rows).toBe(notes.records);
 });
 
+test('names that come after thousands of others are written, shaped, sized and fingerprinted as early ones are', async () => {
+  const layout = { kind: 'json' as const, values: 'plain' as const, wrapper: [] };
+  const shaping = { ...NO_SHAPING, rename: new Map([['old', 'new']]), drop: ['secret'] };
+  const key = [{ name: 'id', type: 'S' as const, role: 'partition' as const }];
+  const rows = [
+    '{"a":1,"id":"k","é\\"😀":{"x":[true]},"old":"v","secret":2,"last":null}',
+    '{"id":"k","twice":1,"twice":2}',
+    '{"id":"k","new":1,"old":2}',
+    '{"id":"k","":1}',
+  ];
+  async function encodeAfter(names: number) {
+    const encoder = new Encoder({ schema: { key, indexes: [] }, shaping, fingerprints: true, attributeTypes: true });
+    const encode = (text: string, count: number) => {
+      const bytes = Buffer.from(text);
+      return encoder.encode({ layout, bytes, records: lineSplitter.split(bytes, true).words.slice(0, 3 * count) });
+    };
+    await encode(toNdjson(times(names, (i) => ({ id: 'k', [`name${i}`]: 1 }))), names);
+    const { notes, index, wire } = await encode(`${rows.join('\n')}\n`, rows.length);
+    const { types, oneOffNames } = notes.attributeStats!;
+    const supplied = [...types.keys(), ...oneOffNames].sort();
+    return { oneOffNames, encoder, result: { index: [...index], wire: `${wire}`, rejects: notes.rejects, supplied } };
+  }
+  const [early, late] = [await encodeAfter(1), await encodeAfter(30_000)];
+  expect(early.oneOffNames).toEqual([]);
+  expect(late.oneOffNames).toContain('last');
+  expect(late.encoder.isCrowded).toBe(false);
+  expect(late.result).toEqual(early.result);
+  expect(late.result.supplied).toEqual(['a', 'id', 'last', 'new', 'é"😀']);
+  expect(late.result.rejects.map(({ record }) => record)).toEqual([1, 2, 3]);
+});
+
 test('chunks that stop short lose no row, and a reject keeps its line', async () => {
   const { cli, file, dir } = await database();
   const name = 'n'.repeat(60_000);

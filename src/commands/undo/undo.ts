@@ -2,10 +2,10 @@ import type { Raises } from '../../capacity/estimate/costs.js';
 import type { Chunk } from '../../encode/chunk.js';
 import { Fingerprinter, replaceFingerprint } from '../../encode/item/fingerprint-text.js';
 import { DdbloadError } from '../../errors.js';
-import { recordBytes } from '../../input/chunker.js';
+import { RECORD_WORDS } from '../../input/records.js';
 import type { Fault } from '../../ledger/ledger.js';
 import { RowSet } from '../../ledger/row-set.js';
-import { finalFingerprint, parseEntry } from '../../ledger/undo-file.js';
+import { FINAL_FINGERPRINT_FROM_END, parseEntry } from '../../ledger/undo-file.js';
 import type { SendingJob } from '../../pipeline/job.js';
 import { countThrough } from '../../pipeline/passes.js';
 import { Reader } from '../../pipeline/reader.js';
@@ -15,7 +15,7 @@ import type { UndoSummary } from '../../summary.js';
 import { absolute } from '../../util/files/location.js';
 import { refuseWhileOperationRuns } from '../load/bulk-put/refusals.js';
 import { Accounts } from '../shared/accounts.js';
-import { Changes } from '../shared/compare/changes.js';
+import { Changes, ItemComparer } from '../shared/compare/changes.js';
 import type { KeyGroup } from '../shared/compare/key-groups.js';
 import { Pairing } from '../shared/compare/pairing.js';
 import { surveyInput } from '../shared/compare/survey.js';
@@ -27,8 +27,6 @@ import { openUndoFile } from '../shared/undo-input.js';
 const CHANGED_SINCE: Fault = { code: 'changed', reason: 'the item has changed since the run, and is left as it is' };
 
 export const initial = () => ({ restored: 0, alreadyRestored: 0, changedSince: 0 });
-
-const lineOf = (chunk: Chunk, at: number) => recordBytes(chunk.raw, chunk.recordOf(at));
 
 async function lastUndoFile(job: SendingJob): Promise<string> {
   const { run, table } = job;
@@ -55,26 +53,31 @@ async function lastUndoFile(job: SendingJob): Promise<string> {
 class Verdicts {
   readonly alreadyRestored = new RowSet();
   readonly changedSince = new RowSet();
-  readonly #fingerprints: Fingerprinter;
+  readonly #fingerprints = new Fingerprinter();
+  readonly #comparer = new ItemComparer();
 
   /** `preview` is told of each write that the undo would make. */
-  constructor(
-    { table }: SendingJob,
-    private readonly preview: Changes | undefined,
-  ) {
-    this.#fingerprints = new Fingerprinter(table.key);
-  }
+  constructor(private readonly preview: Changes | undefined) {}
 
   add({ rows, stored }: KeyGroup): void {
-    const { source, ordinal, fingerprint, key, text } = rows[0]!;
-    const { before, left } = parseEntry(text);
+    const { source, ordinal, fingerprint, key, item: line } = rows[0]!;
+    const { before, left } = parseEntry(line.toString());
     const now = this.#fingerprints.of(stored);
-    const isAsBefore = before === undefined ? stored === undefined : now === fingerprint;
+    const isAsBefore = before === undefined ? stored === undefined : now === fingerprint.toString();
     if (isAsBefore) this.alreadyRestored.add(source, ordinal);
     else if (!left.includes(now)) this.changedSince.add(source, ordinal);
     else if (before === undefined) this.preview?.deleteItem(key, stored!);
     else if (stored === undefined) this.preview?.addItem(key, before);
-    else this.preview?.changeItem(key, JSON.parse(stored), JSON.parse(before));
+    else this.preview?.changeItem(key, stored, before, this.#comparer.changes(stored, before));
+  }
+}
+
+/** An entry is compared with the table by the fingerprint of what the run left, not of the item that it holds. */
+function takeFinalFingerprints(chunk: Chunk): void {
+  const { bytes, records } = chunk.raw;
+  for (let at = 0; at < chunk.index.length; at += chunk.stride) {
+    const lineEnd = records[chunk.recordOf(at) * RECORD_WORDS + 1]!;
+    replaceFingerprint(chunk, at, bytes, lineEnd - FINAL_FINGERPRINT_FROM_END);
   }
 }
 
@@ -85,17 +88,15 @@ async function compareEntries(job: SendingJob, accounts: Accounts) {
   const survey = await surveyInput(job, accounts, {
     // A preview shows attributes, for which it needs the items themselves.
     trustsFingerprints: !preview,
-    visit(chunk) {
-      for (let at = 0; at < chunk.index.length; at += chunk.stride)
-        replaceFingerprint(chunk, at, finalFingerprint(lineOf(chunk, at)));
-    },
+    plan: { fingerprints: false },
+    visit: takeFinalFingerprints,
   });
-  const verdicts = new Verdicts(job, preview);
+  const verdicts = new Verdicts(preview);
   const reader = await Reader.open(job);
   const pairing = new Pairing(job, survey, {
     reader,
     needsEveryRow: false,
-    textOf: (chunk, at) => lineOf(chunk, at).toString(),
+    keepsLines: true,
     visit: (group) => verdicts.add(group),
   });
   await pairing.run();

@@ -2,7 +2,7 @@ import type { KeyType } from '../../table/table.js';
 import { ByteWriter } from '../../util/bytes.js';
 import type { Literal } from '../../util/literal.js';
 import { count } from '../../util/text.js';
-import { digestInto } from './digest.js';
+import { clearDigest, DIGEST_WORDS, digestInto } from './digest.js';
 import { RowError } from './row-error.js';
 import type { ValueType } from './wire-text.js';
 import { labelFor } from './wire-text.js';
@@ -11,13 +11,24 @@ import { labelFor } from './wire-text.js';
 const NO_KEY_LIMIT = 1 << 29;
 
 const nameText = new ByteWriter();
+const oneOffDigest = new Int32Array(DIGEST_WORDS);
 
-/** A top-level attribute, and where it stands in the item being written. */
+function digestName(name: string, digest: Int32Array): Int32Array {
+  const text = nameText.clear().text(name);
+  clearDigest(digest, 0);
+  digestInto(digest, 0, text.view, 0, text.end);
+  return digest;
+}
+
+/**
+ * A top-level attribute, and where it stands in the item being written. A one-off attribute lasts for one item, so
+ * nothing is prepared for it: that would cost ten times as much as writing it.
+ */
 export class Attribute {
-  readonly label: Literal;
+  /** Absent for a one-off. */
+  readonly label: Literal | undefined;
   readonly nameSize: number;
-  /** Where a fingerprint of its value starts from. */
-  readonly nameDigest = new Int32Array(4);
+  readonly #nameDigest: Int32Array | undefined;
   /** Set for a key of the table or of an index. */
   keyType: KeyType | undefined;
   maxKeyBytes = NO_KEY_LIMIT;
@@ -32,11 +43,18 @@ export class Attribute {
   /** Items so far by type, while an AttributeCounter counts them. */
   typeCounts: Int32Array | undefined;
 
-  constructor(readonly name: string) {
-    this.label = labelFor(name);
-    const text = nameText.clear().text(name);
-    this.nameSize = text.length;
-    digestInto(this.nameDigest, 0, text.view, 0, text.end);
+  constructor(
+    readonly name: string,
+    readonly isOneOff = false,
+  ) {
+    this.nameSize = Buffer.byteLength(name);
+    this.label = isOneOff ? undefined : labelFor(name);
+    this.#nameDigest = isOneOff ? undefined : digestName(name, new Int32Array(DIGEST_WORDS));
+  }
+
+  /** Where a fingerprint of its value starts from. It holds until the next call. */
+  get nameDigest(): Int32Array {
+    return this.#nameDigest ?? digestName(this.name, oneOffDigest);
   }
 
   /** For a key attribute: whether a value of this type and stored size can be its value. */

@@ -19,7 +19,7 @@ import {
   UNITS,
 } from './row-index.js';
 import { ValueWriter } from './value-writer.js';
-import type { ValueType } from './wire-text.js';
+import { type ValueType, writeLabel } from './wire-text.js';
 
 const MAX_ITEM_BYTES = 409_600;
 const MAX_KEY_BYTES = { partition: 2048, sort: 1024 };
@@ -54,6 +54,8 @@ export class ItemWriter extends RowIndex {
   acceptsDeletes = false;
 
   readonly #attributes = new Map<string, Attribute>();
+  /** Those of the item being written. */
+  readonly #oneOffs = new Map<string, Attribute>();
   readonly #key: Attribute[];
   readonly #indexes: IndexShape[];
   #item = 0;
@@ -95,6 +97,26 @@ export class ItemWriter extends RowIndex {
     return this.#attributes.get(name)!;
   }
 
+  /** As `attribute`, but a new name is remembered only until the next item begins. */
+  attributeForOneItem(name: string): Attribute {
+    let attribute = this.#known(name);
+    if (!attribute) {
+      attribute = new Attribute(name, true);
+      this.#oneOffs.set(name, attribute);
+    }
+    return attribute;
+  }
+
+  #known(name: string): Attribute | undefined {
+    return this.#attributes.get(name) ?? this.#oneOffs.get(name);
+  }
+
+  /** The attribute of this name, if the last item has it. */
+  presentAttribute(name: string): Attribute | undefined {
+    const attribute = this.#known(name);
+    return attribute && this.has(attribute) ? attribute : undefined;
+  }
+
   /** Forgets the finished rows. */
   clear(): void {
     this.rowCount = 0;
@@ -105,6 +127,7 @@ export class ItemWriter extends RowIndex {
   /** Starts an item, discarding one that was not ended. */
   begin(): void {
     this.#item++;
+    if (this.#oneOffs.size > 0) this.#oneOffs.clear();
     this.presentCount = 0;
     this.#size = 0;
     this.#isDelete = false;
@@ -121,7 +144,7 @@ export class ItemWriter extends RowIndex {
   open(attribute: Attribute): void {
     if (attribute.item === this.#item) throw new RowError('name', 'the row has this name twice');
     const { values } = this;
-    values.out.literal(attribute.label);
+    writeLabel(values.out, attribute.name, attribute.label);
     attribute.start = values.out.end;
     values.reset();
   }
@@ -146,7 +169,7 @@ export class ItemWriter extends RowIndex {
   tryToAdd(attribute: Attribute, type: ValueType, start: number): boolean {
     if (this.has(attribute)) return false;
     if (attribute.keyType !== undefined && !attribute.isValidKey(type, this.values.size)) return false;
-    this.#add(attribute, type, start + attribute.label.length);
+    this.#add(attribute, type, start + attribute.label!.length);
     return true;
   }
 
@@ -160,7 +183,7 @@ export class ItemWriter extends RowIndex {
     const isEmpty = type === 'NULL' || (size === 0 && (type === 'S' || type === 'B'));
     if (!isEmpty) throw attribute.keyError(type, size);
     // An item stays out of an index only by not having its key at all.
-    values.out.end = attribute.start - attribute.label.length;
+    values.out.end = attribute.start - attribute.label!.length;
   }
 
   has(attribute: Attribute): boolean {

@@ -30,7 +30,8 @@ const [TRUE, FALSE, NULL] = [Buffer.from('true'), Buffer.from('false'), Buffer.f
 /** By the letter after a backslash; 0 where JSON has no such escape. */
 const UNESCAPED = new Uint8Array(256);
 for (const letter of '"\\/bfnrt') UNESCAPED[letter.charCodeAt(0)] = JSON.parse(`"\\${letter}"`).charCodeAt(0);
-const HEX = Int8Array.from({ length: 256 }, (_, byte) =>
+/** By character: its value as a hexadecimal digit, or -1. */
+export const HEX = Int8Array.from({ length: 256 }, (_, byte) =>
   '0123456789abcdef'.indexOf(String.fromCharCode(byte).toLowerCase()),
 );
 /** Deeper than any item, and shallow enough for the stack. */

@@ -1,32 +1,28 @@
 // JavaScript values to DynamoDB JSON, for the library's objects and a transform's results.
 // The item writer validates what comes of it, so NaN and the like pass here.
-import { BACKSLASH, ByteWriter, CLOSE_BRACE, COMMA, OPEN_BRACE, QUOTE, SPACE } from '../../util/bytes.js';
+import { ByteWriter, CLOSE_BRACE, COMMA, OPEN_BRACE } from '../../util/bytes.js';
 import { Literal } from '../../util/literal.js';
 import { ExactNumber } from './exact-number.js';
 import { RowError } from './row-error.js';
-import { FALSE, labelFor, NULL, OPEN_L, TRUE } from './wire-text.js';
+import { FALSE, labelFor, NULL, OPEN_L, TRUE, writeLabel, writeQuoted } from './wire-text.js';
 
 /** Past DynamoDB's own limit, which the item writer enforces; this one ends cycles. */
 const MAX_DEPTH = 64;
 const MAX_REMEMBERED_NAMES = 2000;
-/** Up to this many characters, a loop is quicker than the calls into the serialiser and the encoder. */
-const SHORT_TEXT = 200;
+const MAX_REMEMBERED_NAME_LENGTH = 200;
 
 // Unlike the value writer's, these stop short of the quote or brace, which the text or the item brings.
 const STRING = new Literal('{"S":');
 const NUMBER = new Literal('{"N":');
 const MAP = new Literal('{"M":');
 
-/** Users' strings come in so many inner forms that looking this up on each would cost more than the call. */
-const { charCodeAt } = String.prototype;
-
 const labels = new Map<string, Literal>();
 
-function labelOf(name: string): Literal {
+function rememberedLabel(name: string): Literal | undefined {
   let label = labels.get(name);
-  if (label === undefined) {
+  if (label === undefined && labels.size < MAX_REMEMBERED_NAMES && name.length <= MAX_REMEMBERED_NAME_LENGTH) {
     label = labelFor(name);
-    if (labels.size < MAX_REMEMBERED_NAMES && name.length <= SHORT_TEXT) labels.set(name, label);
+    labels.set(name, label);
   }
   return label;
 }
@@ -63,32 +59,9 @@ function objectFromMap(map: Map<unknown, unknown>): object {
   return object;
 }
 
-/** False, having written nothing, for text that is long, or needs escapes or surrogates. */
-function writesShortText(out: ByteWriter, text: string): boolean {
-  const { length } = text;
-  if (length > SHORT_TEXT) return false;
-  out.reserve(3 * length + 2);
-  const { bytes } = out;
-  let end = out.end;
-  bytes[end++] = QUOTE;
-  for (let i = 0; i < length; i++) {
-    const unit = charCodeAt.call(text, i);
-    if (unit < SPACE || unit === QUOTE || unit === BACKSLASH || unit >= 0xd800) return false;
-    if (unit < 0x80) bytes[end++] = unit;
-    else {
-      if (unit >= 0x800) bytes[end++] = 0xe0 | (unit >> 12);
-      bytes[end++] = unit >= 0x800 ? 0x80 | ((unit >> 6) & 0x3f) : 0xc0 | (unit >> 6);
-      bytes[end++] = 0x80 | (unit & 0x3f);
-    }
-  }
-  bytes[end++] = QUOTE;
-  out.end = end;
-  return true;
-}
-
 function writeText(out: ByteWriter, tag: Literal, text: string): void {
   out.literal(tag);
-  if (!writesShortText(out, text)) out.text(JSON.stringify(text));
+  writeQuoted(out, text);
   out.byte(CLOSE_BRACE);
 }
 
@@ -112,7 +85,7 @@ function writeEntries(out: ByteWriter, value: object, depth: number): void {
     const entry = entries[name];
     if (entry === undefined) continue;
     if (out.end > start) out.byte(COMMA);
-    out.literal(labelOf(name));
+    writeLabel(out, name, rememberedLabel(name));
     writeValue(out, entry, depth + 1);
   }
   out.byte(CLOSE_BRACE);

@@ -56,9 +56,10 @@ export class JsonRow {
   readonly #dialect: JsonDialect;
   readonly #walker: ShortcutWalker;
   readonly #front = new Junction(0);
+  readonly #afterOneOff = new Junction(1);
   readonly #entries = new Map<string, Entry>();
   /** By junction: the last entry after it that no shortcut took. Expecting it again saves making a string of its name. */
-  readonly #followers: (Entry | undefined)[] = [undefined];
+  readonly #followers: (Entry | undefined)[] = [undefined, undefined];
 
   constructor(
     private readonly rows: RowWriter,
@@ -98,6 +99,8 @@ export class JsonRow {
   #entryNamed(name: string): Entry {
     let entry = this.#entries.get(name);
     if (entry) entry.label ??= labelFor(name);
+    else if (!this.rows.remembersNames)
+      entry = { column: this.rows.oneOffColumn(name), label: undefined, after: this.#afterOneOff };
     else {
       const column = this.rows.column(name);
       const after = new Junction(this.#followers.length);

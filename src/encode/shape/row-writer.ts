@@ -30,6 +30,9 @@ import { TemplateWriter } from './template-writer.js';
 const COMPARABLE: ValueType[] = ['N', 'S', 'B'];
 /** About what is kept for each name beside its text. */
 const NAME_OVERHEAD_BYTES = 200;
+/** JSON's names may be data, and never come again. Once this much is kept for names, new ones are one-offs. */
+const REMEMBERED_NAME_BYTES = 1 << 20;
+/** Headers, --nest and profiles need every name remembered. Past this, the writer is replaced instead. */
 const MAX_NAME_BYTES = 4 << 20;
 /** More than an item of 400 KB can have. */
 const MAX_NAMES_IN_ROW = 110_000;
@@ -42,7 +45,7 @@ export class RowWriter {
   profiles: Map<string, ColumnProfile> | undefined;
   /** The place in its chunk of the record in hand, for the cells that a profile names. */
   record = 0;
-  /** About how much memory the names met so far take. In JSON, names may be data, and never come again. */
+  /** About how much memory the names met so far take. */
   nameBytes = 0;
   /** Set with --nest. */
   readonly nesting: Nesting | undefined;
@@ -80,9 +83,10 @@ export class RowWriter {
     return this.#captures.find((capture) => capture.column === column);
   }
 
-  #attribute(name: string | undefined): Attribute | undefined {
-    const attribute = name === undefined ? undefined : this.items.attribute(name);
-    return this.keysOnly && !attribute?.isTableKey && name !== this.version ? undefined : attribute;
+  #attribute(name: string | undefined, isOneOff = false): Attribute | undefined {
+    if (name === undefined) return undefined;
+    const attribute = isOneOff ? this.items.attributeForOneItem(name) : this.items.attribute(name);
+    return this.keysOnly && !attribute.isTableKey && name !== this.version ? undefined : attribute;
   }
 
   /** Whether so many names have passed that this writer should be replaced, to bound its memory. */
@@ -91,22 +95,36 @@ export class RowWriter {
   }
 
   /** A column stored under `target`, for one whose name the reader has matched to a key itself. */
-  columnAs(name: string, target: string | undefined): Column {
+  columnAs(name: string, target: string | undefined, isOneOff = false): Column {
     const inner = this.#captures.filter(({ column }) => reachesInto(column, name));
     const declared = this.shaping.types.get(name);
-    return new Column(name, this.#attribute(target), declared, this.#captureOf(name), inner[0] && inner);
+    return new Column(name, this.#attribute(target, isOneOff), declared, this.#captureOf(name), inner[0] && inner);
   }
 
   column(name: string): Column {
     const known = this.#columns.get(name);
     if (known) return known;
-    if (++this.#newNamesInRow > MAX_NAMES_IN_ROW) {
-      throw new RowError('size', `the row has more than ${count(MAX_NAMES_IN_ROW)} names`);
-    }
+    this.#countNewName();
     this.nameBytes += name.length + NAME_OVERHEAD_BYTES;
     const column = this.columnAs(name, targetOf(this.shaping, name));
     this.#columns.set(name, column);
     return column;
+  }
+
+  /** Whether a JSON reader should ask for `column`, and keep it, rather than for `oneOffColumn`. */
+  get remembersNames(): boolean {
+    return this.nameBytes < REMEMBERED_NAME_BYTES || this.nesting !== undefined || this.profiles !== undefined;
+  }
+
+  /** A column for the row in hand alone. */
+  oneOffColumn(name: string): Column {
+    this.#countNewName();
+    return this.columnAs(name, targetOf(this.shaping, name), true);
+  }
+
+  #countNewName(): void {
+    if (++this.#newNamesInRow > MAX_NAMES_IN_ROW)
+      throw new RowError('size', `the row has more than ${count(MAX_NAMES_IN_ROW)} names`);
   }
 
   /** A writer with the same shaping and the same items, which leaves out all but the key. */

@@ -1,4 +1,5 @@
 import type { Schema } from '../../table/table.js';
+import { ByteWriter, type Span } from '../../util/bytes.js';
 import { ItemWriter, writeUnits } from '../item/item-writer.js';
 import { JsonCursor } from '../item/json-cursor.js';
 import { RowError } from '../item/row-error.js';
@@ -11,16 +12,13 @@ export class TypedItems {
   readonly items: ItemWriter;
   readonly #rows: RowWriter;
   readonly #row: JsonRow;
+  readonly #json = new JsonCursor();
+  readonly #text = new ByteWriter();
 
   constructor(schema: Schema, maxItemBytes?: number) {
     this.items = new ItemWriter(schema, maxItemBytes);
     this.#rows = new RowWriter(this.items, NO_SHAPING);
     this.#row = new JsonRow(this.#rows, 'dynamodb');
-  }
-
-  /** See `RowWriter.isCrowded`. */
-  get isCrowded(): boolean {
-    return this.#rows.isCrowded;
   }
 
   /** The item at the cursor becomes the only one in `items`, and so starts at 0 in its index. */
@@ -29,6 +27,13 @@ export class TypedItems {
     this.#rows.begin();
     this.#row.read(json);
     this.#rows.end();
+  }
+
+  /** As `read`, for an item that is given whole. Returns `items`. */
+  readText(item: Span | string): ItemWriter {
+    const { bytes, start, end } = typeof item === 'string' ? this.#text.clear().text(item) : item;
+    this.read(this.#json.reset(bytes, start, end));
+    return this.items;
   }
 }
 
@@ -44,7 +49,6 @@ export interface ItemSizes {
 /** Sizes items that are already in wire format, by the item writer's rules. */
 export class ItemMeter {
   readonly #typed: TypedItems;
-  readonly #json = new JsonCursor();
 
   constructor(schema: Schema) {
     this.#typed = new TypedItems(schema);
@@ -53,10 +57,8 @@ export class ItemMeter {
   /** Undefined for an item that the table would refuse. */
   measure(item: Record<string, unknown>): ItemSizes | undefined {
     const { items } = this.#typed;
-    const text = Buffer.from(JSON.stringify(item));
-    const json = this.#json.reset(text, 0, text.length);
     try {
-      this.#typed.read(json);
+      this.#typed.readText(JSON.stringify(item));
     } catch (error) {
       if (error instanceof RowError) return undefined;
       throw error;

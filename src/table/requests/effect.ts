@@ -35,5 +35,8 @@ export function afterWrite(action: Action, item: WireItem | undefined, row: Wire
 export const createsRowAsItIs = ({ verb, remove }: Action): boolean =>
   verb === 'put' || verb === 'insert' || (verb === 'upsert' && !remove);
 
+/** Whether a row takes the place of the item that it finds, whatever that holds. */
+export const replacesItem = ({ verb, ifNewer }: Action): boolean => verb === 'put' && !ifNewer;
+
 /** Whether a row changes nothing in an item that equals it. */
 export const leavesEqualItem = ({ verb, remove }: Action): boolean => verb !== 'delete' && !remove;

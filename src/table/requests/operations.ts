@@ -1,6 +1,7 @@
 // How each action becomes a request, and what its answer says of the rows.
 import type { ConsumedCapacity } from '@aws-sdk/client-dynamodb';
-import { type ByteWriter, CLOSE_BRACE, COMMA } from '../../util/bytes.js';
+import { keyLabelsOf } from '../../encode/encoded-rows.js';
+import { type ByteWriter, COMMA } from '../../util/bytes.js';
 import { Literal } from '../../util/literal.js';
 import { type Action, type BatchResult, isBatchWrite, type RequestTable } from './action.js';
 import { type RowRange, rowsOf } from './batches.js';
@@ -107,18 +108,14 @@ interface BatchGetAnswer {
 
 function compare({ table, key }: RequestTable): Operation {
   const stored = new StoredItems(key);
-  const labels = key.map(({ name }, part) => new Literal(`${part === 0 ? '{' : ','}${JSON.stringify(name)}:`));
+  const labels = keyLabelsOf(key);
   const opening = `{"ReturnConsumedCapacity":"TOTAL","RequestItems":{${JSON.stringify(table)}:{"ConsistentRead":true,"Keys":[`;
   return {
     name: 'BatchGetItem',
     request(ranges, out) {
       out.text(opening);
       for (const { chunk, at } of rowsOf(ranges)) {
-        for (let part = 0; part < labels.length; part++) {
-          out.literal(labels[part]!);
-          chunk.writeKey(out, at, part);
-        }
-        out.byte(CLOSE_BRACE);
+        chunk.writeKey(out, at, labels);
         out.byte(COMMA);
       }
       out.end--;
@@ -129,7 +126,7 @@ function compare({ table, key }: RequestTable): Operation {
       const differing = new Map<number, string | undefined>();
       const isAnswered = new Uint8Array(batch.length);
       const keyWords = keyWordsOf(batch);
-      const answer = stored.renewed().read<BatchGetAnswer>(body, 'Responses', () => {
+      const answer = stored.read<BatchGetAnswer>(body, 'Responses', () => {
         const place = stored.placeOf(batch, keyWords);
         isAnswered[place] = 1;
         if (!stored.isSame(batch[place]!)) differing.set(place, stored.text());

@@ -71,7 +71,7 @@ function scanRequest({ table }: RequestTable, { segment, segments, limit, after 
 }
 
 function readPage(body: Buffer, stored: StoredItems, { scope, keep }: ScanPageRequest): ScanPage {
-  const { items, key } = stored.renewed();
+  const { items, key } = stored;
   const keyAttributes = key.map(({ name }) => items.attribute(name));
   const conditions =
     scope &&
@@ -103,7 +103,7 @@ function readPage(body: Buffer, stored: StoredItems, { scope, keep }: ScanPageRe
     if (!isWithin) return;
     for (const attribute of keyAttributes) {
       keys.byte(attribute === keyAttributes[0] ? OPEN_BRACE : COMMA);
-      keys.copy(bytes, attribute.start - attribute.label.length, attribute.end);
+      keys.copy(bytes, attribute.start - attribute.label!.length, attribute.end);
     }
     keys.byte(CLOSE_BRACE);
     keys.byte(LF);

@@ -11,25 +11,15 @@ import type { RowRange } from './batches.js';
 export const keyWordsOf = (batch: RowRange[]): number[] => batch.map(({ chunk, at }) => chunk.keyHashOf(at));
 
 export class StoredItems {
-  #typed: TypedItems;
+  readonly #typed: TypedItems;
   readonly #json = new JsonCursor();
 
   constructor(readonly key: KeyAttribute[]) {
-    this.#typed = this.#newWriter();
-  }
-
-  #newWriter(): TypedItems {
-    return new TypedItems({ key: this.key, indexes: [] }, Number.POSITIVE_INFINITY);
+    this.#typed = new TypedItems({ key, indexes: [] }, Number.POSITIVE_INFINITY);
   }
 
   get items(): ItemWriter {
     return this.#typed.items;
-  }
-
-  /** Call this before each answer. It replaces `items` once that has collected too many attribute names. */
-  renewed(): this {
-    if (this.#typed.isCrowded) this.#typed = this.#newWriter();
-    return this;
   }
 
   /**
@@ -84,7 +74,7 @@ export class StoredItems {
 
   /** As `read`, for items that have been parsed already. The last of them stays in hand. */
   readParsed(items: unknown[], visit: () => void): void {
-    this.renewed().read(Buffer.from(JSON.stringify({ items })), 'items', visit);
+    this.read(Buffer.from(JSON.stringify({ items })), 'items', visit);
   }
 
   /** Unprocessed items come back in any order and spelling, so they are matched by what their keys mean. */

@@ -129,7 +129,7 @@ export async function compareWithTable(
   for (const observer of observers) observer.finishInput?.();
 
   const reader = isEmpty ? undefined : await Reader.open(job);
-  const outcomes = new Outcomes(action, table.key, isOnlyForPreview ? {} : { cutFeed, guard, undo });
+  const outcomes = new Outcomes(action, isOnlyForPreview ? {} : { cutFeed, guard, undo });
   const pairing = new Pairing(job, survey, {
     reader,
     needsEveryRow: !isBatchWrite(action),

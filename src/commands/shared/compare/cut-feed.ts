@@ -84,10 +84,15 @@ export class CutFeed {
     this.#lastLines.set(raw.source, { name: raw.name, ordinals, keys, endsInBracket, attributes });
   }
 
+  /** Whether a row comes from the last line of a file that has no line break at its end. */
+  mayBeCut(source: number, ordinal: number): boolean {
+    return this.#lastLines.get(source)?.ordinals.includes(ordinal) ?? false;
+  }
+
   /** Whether this row ends in only the start of a stored value. If so, `faultOf` has the reason from now on. */
   isCut({ source, ordinal }: ComparedRow, row: WireItem, stored: WireItem): boolean {
-    const lastLine = this.#lastLines.get(source);
-    if (!lastLine?.ordinals.includes(ordinal)) return false;
+    if (!this.mayBeCut(source, ordinal)) return false;
+    const lastLine = this.#lastLines.get(source)!;
     for (const name of lastLine.attributes ?? Object.keys(row)) {
       const [cell, whole] = [row, stored].map((item) => cellIn(item, name, this.shaping));
       if (!isStartOf(cell, whole) || (lastLine.endsInBracket && membersOf(cell))) continue;
@@ -122,6 +127,6 @@ export class CutFeed {
 
   faultOf(chunk: Chunk, at: number): Fault | undefined {
     const fault = this.#faults.get(chunk.source);
-    return fault && this.#lastLines.get(chunk.source)!.ordinals.includes(chunk.ordinalOf(at)) ? fault : undefined;
+    return fault && this.mayBeCut(chunk.source, chunk.ordinalOf(at)) ? fault : undefined;
   }
 }

@@ -10,7 +10,7 @@ import { plural, quoted } from '../../../util/text.js';
 import { typesFlag } from '../column-types.js';
 import { hasChanges } from '../incremental.js';
 import { columnFor } from '../shaping.js';
-import { type AttributeChange, attributeChanges } from './changes.js';
+import { type AttributeChange, ItemComparer, type ItemText, parseItem } from './changes.js';
 import type { ComparedRow } from './key-groups.js';
 
 /** Names past this many count as not supplied, which errs on the safe side. */
@@ -22,7 +22,7 @@ const TAGGED_JSON = /\{\s*"(S|N|B|BOOL|NULL|L|M|SS|NS|BS)"\s*:/;
 interface Harm {
   items: number;
   /** Of the first such item. */
-  key: string;
+  key: WireItem;
   before: WireValue;
   after: WireValue | undefined;
 }
@@ -35,7 +35,7 @@ function typeToKeep({ before, after }: Harm): string {
   return isPlainJson ? 'JSON' : typeOf(before);
 }
 
-const example = ([first]: Iterable<Harm>) => `One example is the item ${keyInWords(JSON.parse(first!.key))}.`;
+const example = ([first]: Iterable<Harm>) => `One example is the item ${keyInWords(first!.key)}.`;
 
 /** Such rows may lack parts of an attribute too, which a comparison of names would not show. */
 function refusePartialItems({ input, table }: Job): void {
@@ -54,6 +54,7 @@ export class Guard {
   readonly #nested = new Set<string>();
   readonly #erased = new Map<string, Harm>();
   readonly #retyped = new Map<string, Harm>();
+  readonly #entries = new ItemComparer();
   #erasesEntries = false;
   /** What `noteInput` needs of the rows. */
   readonly plan: Partial<EncodePlan>;
@@ -105,7 +106,8 @@ export class Guard {
       const columns = layout.columns.map(({ name }) => name);
       this.#noteHeader(source, columns);
     }
-    for (const name of notes.flatNames ?? notes.attributeStats?.types.keys() ?? [])
+    const { flatNames, attributeStats: stats } = notes;
+    for (const name of flatNames ?? (stats ? [...stats.types.keys(), ...stats.oneOffNames] : []))
       if (this.#supplied.size < MOST_SUPPLIED_NAMES) this.#supply(name);
   }
 
@@ -127,25 +129,32 @@ export class Guard {
   /** `within` is the path of the map that `before` and `after` are the entries of, with its last dot. */
   noteChange(
     row: ComparedRow,
-    before: WireItem,
-    after: WireItem,
+    before: ItemText,
+    after: ItemText,
     changes: [string, AttributeChange][],
     within = '',
   ): void {
+    let items: WireItem[] | undefined;
+    // Most changes do no harm, and then the items need not be parsed.
+    function valuesOf(name: string) {
+      items ??= [parseItem(before), parseItem(after)];
+      return items.map((item) => valueIn(item, name));
+    }
     for (const [name, change] of changes) {
       const path = within + name;
-      const [was, is] = [valueIn(before, name), valueIn(after, name)];
       const isBuiltFromColumns = this.#nested.has(path) && !this.#supplied.has(path);
-      if (isBuiltFromColumns && was?.M) {
-        const entries = is?.M ?? {};
-        this.noteChange(row, was.M, entries, attributeChanges(was.M, entries), `${path}.`);
+      if (isBuiltFromColumns && valuesOf(name)[0]?.M) {
+        const [was, is] = valuesOf(name).map((value) => JSON.stringify(value?.M ?? {}));
+        this.noteChange(row, was!, is!, this.#entries.changes(was!, is!), `${path}.`);
         continue;
       }
       const harms = this.#harmsFor(row, path, change, within !== '');
       const known = harms?.get(path);
       if (known) known.items++;
-      else if (harms && harms.size < MOST_NAMES_SHOWN)
-        harms.set(path, { items: 1, key: row.key, before: was!, after: is });
+      else if (harms && harms.size < MOST_NAMES_SHOWN) {
+        const [was, is] = valuesOf(name);
+        harms.set(path, { items: 1, key: parseItem(row.key), before: was!, after: is });
+      }
       if (harms === this.#erased && within) this.#erasesEntries = true;
     }
   }

@@ -1,13 +1,11 @@
 // Works out what each key's rows will do to its item, and tells the counts, the guard and the undo file.
 import { sameItem } from '../../../encode/item/difference.js';
 import { Fingerprinter, NO_ITEM } from '../../../encode/item/fingerprint-text.js';
-import type { WireItem } from '../../../encode/item/unmarshal.js';
 import { RowSet } from '../../../ledger/row-set.js';
 import { parseEntry, type UndoEntry } from '../../../ledger/undo-file.js';
 import type { Action } from '../../../table/requests/action.js';
-import { afterWrite, createsRowAsItIs, leavesEqualItem } from '../../../table/requests/effect.js';
-import type { KeyAttribute } from '../../../table/table.js';
-import { attributeChanges, Changes } from './changes.js';
+import { afterWrite, createsRowAsItIs, leavesEqualItem, replacesItem } from '../../../table/requests/effect.js';
+import { Changes, ItemComparer, type ItemText, parseItem } from './changes.js';
 import type { CutFeed } from './cut-feed.js';
 import type { Guard } from './guard.js';
 import type { ComparedRow, KeyGroup } from './key-groups.js';
@@ -16,7 +14,8 @@ import type { UndoRecorder } from './undo-recorder.js';
 /** An undo entry knows this many states of its item. After a kill at any other, undo leaves that item and lists it. */
 const MOST_STATES = 1000;
 
-const isDelete = ({ fingerprint }: ComparedRow) => fingerprint === NO_ITEM;
+const NO_ITEM_BYTES = Buffer.from(NO_ITEM);
+const isDelete = ({ fingerprint }: ComparedRow) => fingerprint.equals(NO_ITEM_BYTES);
 
 interface Listeners {
   cutFeed?: CutFeed;
@@ -34,15 +33,13 @@ export class Outcomes {
   found = 0;
   /** How many keys have no item, and get none. */
   notFound = 0;
-  readonly #fingerprints: Fingerprinter;
+  readonly #fingerprints = new Fingerprinter();
+  readonly #comparer = new ItemComparer();
 
   constructor(
     private readonly action: Action,
-    key: KeyAttribute[],
     private readonly listeners: Listeners,
-  ) {
-    this.#fingerprints = new Fingerprinter(key);
-  }
+  ) {}
 
   /** Takes the rows that were found equal to their items by fingerprint. */
   addMatches(rows: RowSet): void {
@@ -52,15 +49,15 @@ export class Outcomes {
   }
 
   add(group: KeyGroup): void {
+    const { action } = this;
     const { rows, stored } = group;
     const row = rows[0]!;
-    if (stored !== undefined) this.found++;
-    if (isDelete(row)) this.#apply(group);
-    // The two commonest cases need no parsing.
-    else if (rows.length === 1 && stored === undefined && createsRowAsItIs(this.action)) {
-      this.changes.addItem(row.key, row.text);
-      this.#record(group, [row.fingerprint]);
-    } else if (rows.length === 1 && stored === row.text && leavesEqualItem(this.action)) this.#leave(group);
+    if (stored) this.found++;
+    const isSimple = rows.length === 1 && !isDelete(row) && !this.listeners.cutFeed?.mayBeCut(row.source, row.ordinal);
+    // The commonest cases need no parsing.
+    if (isSimple && leavesEqualItem(action) && stored?.isSameStretch(row.item)) this.#leave(group);
+    else if (isSimple && (stored ? replacesItem(action) : createsRowAsItIs(action)))
+      this.#conclude(group, row.item, [row.fingerprint]);
     else this.#apply(group);
   }
 
@@ -74,13 +71,13 @@ export class Outcomes {
   #apply(group: KeyGroup): void {
     const { rows, stored } = group;
     const { cutFeed, undo } = this.listeners;
-    const before: WireItem | undefined = stored === undefined ? undefined : JSON.parse(stored);
-    const states: string[] = [];
+    const before = stored && parseItem(stored);
+    const states: UndoEntry['left'] = [];
     let item = before;
     let isCut = false;
     let lastApplied: ComparedRow | undefined;
     for (const row of rows) {
-      const written: WireItem = JSON.parse(row.text);
+      const written = parseItem(row.item);
       const next = isDelete(row) ? undefined : afterWrite(this.action, item, written);
       const changesNothing = sameItem(item, next);
       // A cut can be what makes a row look too old for --if-newer.
@@ -94,27 +91,29 @@ export class Outcomes {
         if (undo) states.push(next === written ? row.fingerprint : this.#fingerprints.of(next && JSON.stringify(next)));
       }
     }
-    if (isCut && item === before) return;
-    // Rows that change an item and then change it back are not written either.
-    if (sameItem(before, item)) this.#leave(group);
-    else {
-      this.#count(group, before, item);
-      this.#record(group, states);
-    }
+    if (item !== before) this.#conclude(group, item && JSON.stringify(item), states);
+    else if (!isCut) this.#leave(group);
   }
 
-  #count({ rows, stored }: KeyGroup, before: WireItem | undefined, after: WireItem | undefined): void {
+  /** `after` is the item that the key's rows leave. `states` has its fingerprint, after those on the way to it. */
+  #conclude(group: KeyGroup, after: ItemText | undefined, states: UndoEntry['left']): void {
+    const { rows, stored } = group;
     const { key } = rows[0]!;
-    if (!before) this.changes.addItem(key, JSON.stringify(after));
-    else if (!after) this.changes.deleteItem(key, stored!);
-    else {
-      const changes = attributeChanges(before, after);
-      this.changes.changeItem(key, before, after, changes);
-      this.listeners.guard?.noteChange(rows.at(-1)!, before, after, changes);
-    }
+    if (stored && after) {
+      const changes = this.#comparer.changes(stored, after);
+      // Rows that change an item and then change it back are not written either.
+      if (changes.length === 0) {
+        this.#leave(group);
+        return;
+      }
+      this.changes.changeItem(key, stored, after, changes);
+      this.listeners.guard?.noteChange(rows.at(-1)!, stored, after, changes);
+    } else if (after) this.changes.addItem(key, after);
+    else this.changes.deleteItem(key, stored!);
+    this.#record(group, states);
   }
 
-  #record({ rows, stored, earlierEntry }: KeyGroup, states: string[]): void {
+  #record({ rows, stored, earlierEntry }: KeyGroup, states: UndoEntry['left']): void {
     const entry: UndoEntry = { key: rows[0]!.key, before: stored, left: states };
     const earlier = earlierEntry === undefined ? undefined : parseEntry(earlierEntry);
     // An item that the unfinished run left half-way must go back to what it was before that run.

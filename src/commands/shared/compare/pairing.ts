@@ -3,8 +3,9 @@
 
 import type { Chunk } from '../../../encode/chunk.js';
 import { keyLabelsOf } from '../../../encode/encoded-rows.js';
-import { DIGEST_WORDS, sameDigest } from '../../../encode/item/digest.js';
-import { fingerprintText } from '../../../encode/item/fingerprint-text.js';
+import { sameDigest } from '../../../encode/item/digest.js';
+import { FINGERPRINT_CHARACTERS, writeFingerprint } from '../../../encode/item/fingerprint-text.js';
+import { KEY } from '../../../encode/item/row-index.js';
 import { DdbloadError } from '../../../errors.js';
 import { recordBytes } from '../../../input/chunker.js';
 import { CONTENT, ORDINAL, STORED } from '../../../ledger/key-index.js';
@@ -16,7 +17,8 @@ import type { Reader } from '../../../pipeline/reader.js';
 import type { ReadMethod } from '../../../summary.js';
 import { ITEM_DIGEST_WORDS, type ScanPage, type Scope } from '../../../table/requests/scan-page.js';
 import { isAccessDenied } from '../../../table/service-errors.js';
-import { LF } from '../../../util/bytes.js';
+import { asBuffer, ByteWriter, LF, Span } from '../../../util/bytes.js';
+import type { Literal } from '../../../util/literal.js';
 import { plural } from '../../../util/text.js';
 import type { Accounts } from '../accounts.js';
 import { type ComparedRow, type KeyGroup, KeyGroups } from './key-groups.js';
@@ -24,6 +26,8 @@ import { patienceInUnits, planReading, refuseSlowReading } from './read-plan.js'
 import type { Survey } from './survey.js';
 
 const OUT_OF_SCOPE = -1;
+
+const lineOf = (chunk: Chunk, at: number) => new Span(recordBytes(chunk.raw, chunk.recordOf(at)));
 
 /** Wants to know the items that the input does not have. */
 export interface MissingItems {
@@ -42,8 +46,8 @@ export interface PairingOptions {
   missingItems?: MissingItems;
   /** The entries of the undo file that this run adds to. */
   earlierEntries?: AsyncIterable<Chunk>;
-  /** Gives a row's `text`, if that is not to be its item. */
-  textOf?(chunk: Chunk, at: number): string;
+  /** A row's `item` is to be its whole line of the input. */
+  keepsLines?: boolean;
   /** Called once for each key, but for those in `matches`. */
   visit(group: KeyGroup): void;
 }
@@ -58,7 +62,11 @@ export class Pairing {
   /** The last rows of the keys that have something waiting in `#groups`. */
   readonly #grouped = new RowSet();
   readonly #groups: KeyGroups;
-  readonly #keyLabels: string[];
+  readonly #keyLabels: Literal[];
+  /** The fingerprint and the key of the row in hand. */
+  readonly #rowText = new ByteWriter();
+  /** The item that has just been read by its key. */
+  readonly #storedText = new ByteWriter();
 
   constructor(
     private readonly job: SendingJob,
@@ -107,13 +115,14 @@ export class Pairing {
   /** Takes the number of keys in scope before the page, and returns that after it. */
   #notePage({ digests, inScope, keys, isKept, items }: ScanPage, keysBefore: number): number {
     let keysInScope = keysBefore;
+    const kept = new Span(asBuffer(items));
     let itemStart = 0;
     for (let i = 0; i < inScope.length; i++) {
       const at = i * ITEM_DIGEST_WORDS;
       this.survey.keys.add(digests, at, STORED, inScope[i] ? keysInScope++ : OUT_OF_SCOPE);
       if (!isKept[i]) continue;
-      const itemEnd = items.indexOf(LF, itemStart);
-      this.#groups.addStored(digests.subarray(at, at + DIGEST_WORDS), items.subarray(itemStart, itemEnd));
+      const itemEnd = kept.bytes.indexOf(LF, itemStart);
+      this.#groups.addStored(digests, at, kept.part(itemStart, itemEnd));
       itemStart = itemEnd + 1;
     }
     this.options.missingItems?.noteKeys(keys, keysInScope);
@@ -149,29 +158,32 @@ export class Pairing {
   #noteEarlierEntries(entries: AsyncIterable<Chunk>): Promise<void> {
     return readThrough(this.job, entries, (chunk) => {
       for (let at = 0; at < chunk.index.length; at += chunk.stride)
-        this.#groups.addEarlierEntry(chunk, at, recordBytes(chunk.raw, chunk.recordOf(at)));
+        this.#groups.addEarlierEntry(chunk, at, lineOf(chunk, at));
     });
   }
 
   #rowAt(chunk: Chunk, at: number): ComparedRow {
+    const text = this.#rowText.clear();
+    writeFingerprint(text, chunk, at);
+    chunk.writeKey(text, at, this.#keyLabels);
     return {
       source: chunk.source,
       ordinal: chunk.ordinalOf(at),
-      fingerprint: fingerprintText(chunk, at),
-      key: chunk.wholeKeyText(at, this.#keyLabels),
-      text: this.options.textOf?.(chunk, at) ?? chunk.itemText(at),
+      fingerprint: text.part(0, FINGERPRINT_CHARACTERS),
+      key: text.part(FINGERPRINT_CHARACTERS, text.end),
+      item: this.options.keepsLines ? lineOf(chunk, at) : chunk.item(at),
     };
   }
 
   /** Takes a key's last row, and its item if that has just been read. */
-  #pair(chunk: Chunk, at: number, stored: string | undefined): void {
+  #pair(chunk: Chunk, at: number, stored: Span | undefined): void {
     const row = this.#rowAt(chunk, at);
     if (!this.#grouped.has(chunk, at)) {
       this.options.visit({ rows: [row], stored, earlierEntry: undefined });
       return;
     }
     this.#groups.addRow(chunk, at, row);
-    if (stored !== undefined) this.#groups.addStored(chunk.keyDigestOf(at), stored);
+    if (stored !== undefined) this.#groups.addStored(chunk.index, at + KEY, stored);
   }
 
   /** Deals with a row at once, unless its item must be read first. */
@@ -186,7 +198,7 @@ export class Pairing {
   async #pairRows(): Promise<void> {
     const { job, survey } = this;
     const { reader } = this.options;
-    const chunks = survey.rows.again(this.matches);
+    const chunks = survey.rows.again(this.matches, { fingerprints: true });
     if (!reader || this.#toGet.size === 0) {
       return readThrough(job, chunks, (chunk) => {
         for (let at = 0; at < chunk.index.length; at += chunk.stride) this.#take(chunk, at);
@@ -202,7 +214,10 @@ export class Pairing {
       chunks,
       ledger,
       filter: (chunk, at) => this.#take(chunk, at),
-      compared: (chunk, at, isSame, stored) => this.#pair(chunk, at, isSame ? chunk.itemText(at) : stored),
+      compared: (chunk, at, isSame, stored) => {
+        if (isSame) this.#pair(chunk, at, chunk.item(at));
+        else this.#pair(chunk, at, stored === undefined ? undefined : this.#storedText.clear().text(stored));
+      },
     });
     if (ledger.refusedRows > 0)
       throw new DdbloadError('table', `DynamoDB refused to read ${plural(ledger.refusedRows, 'key')} of the input.`);

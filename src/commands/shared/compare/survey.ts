@@ -29,7 +29,7 @@ interface SurveyOptions {
 
 export async function surveyInput(job: Job, accounts: Accounts, options: SurveyOptions): Promise<Survey> {
   const { trustsFingerprints, plan, visit } = options;
-  const rows = new Rereading(job, { ...job.plan, fingerprints: true });
+  const rows = new Rereading(job);
   const keys = accounts.keyIndex('contents');
   const filter = new DigestFilter();
   const totals = new ItemTotals(job.table.capacities.length);
@@ -43,6 +43,6 @@ export async function surveyInput(job: Job, accounts: Accounts, options: SurveyO
       if (trustsFingerprints) filter.add(chunk.fingerprintWordOf(at, 0), chunk.fingerprintWordOf(at, 1));
     }
   }
-  await readThrough(job, rows.first(plan), note, await accounts.ledger());
+  await readThrough(job, rows.first({ fingerprints: true, ...plan }), note, await accounts.ledger());
   return { rows, keys, filter, totals, trustsFingerprints };
 }

@@ -4,7 +4,7 @@ import { gzip, gzipSync } from 'node:zlib';
 import type { Chunk } from '../../../encode/chunk.js';
 import { DIGEST_WORDS } from '../../../encode/item/digest.js';
 import { type LastRun, LastRuns } from '../../../ledger/last-runs.js';
-import { entryLine, packHeader, UNDO_FILE, type UndoEntry } from '../../../ledger/undo-file.js';
+import { packHeader, UNDO_FILE, type UndoEntry, writeEntry } from '../../../ledger/undo-file.js';
 import type { SendingJob } from '../../../pipeline/job.js';
 import { encodeInput } from '../../../pipeline/passes.js';
 import { ByteWriter } from '../../../util/bytes.js';
@@ -101,7 +101,8 @@ export class UndoRecorder {
   }
 
   add(entry: UndoEntry): void {
-    if (this.#text.text(entryLine(entry)).end >= MEMBER_BYTES) this.#pack();
+    writeEntry(this.#text, entry);
+    if (this.#text.end >= MEMBER_BYTES) this.#pack();
   }
 
   #pack(): void {
