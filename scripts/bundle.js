@@ -3,31 +3,57 @@
 import { copyFileSync, cpSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { build } from 'esbuild';
 
-/** Large packages that few runs need. Those that are only ES modules must be bundled, since `require` cannot load them. */
+/** Large packages that few runs need. They stay out of the bundles, since even code that never runs must be parsed. */
 const SELDOM_NEEDED = [
   '@aws-sdk/client-application-auto-scaling',
   '@aws-sdk/client-cloudwatch',
   '@aws-sdk/client-s3',
   '@smithy/undici-http-handler',
   '@xmldom/xmldom',
+  'iconv-lite',
+  'tinyglobby',
   'undici',
   'yauzl',
 ];
+/** The same, but `require` cannot load these ES modules. Each becomes a file of its own, with this name. */
+const SELDOM_NEEDED_MODULES = {
+  '@observablehq/plot': 'plot',
+  'hyparquet-compressors': 'compressors',
+  'zstddec/stream': 'zstd',
+};
 
-/** `pathOfInstalled` leads from the bundle to src/util/installed.cts, which must stay in its place. */
-function bundle(pathOfInstalled, options) {
-  const keepInstalled = (builder) =>
-    builder.onResolve({ filter: /\/installed\.cjs$/ }, () => ({ path: pathOfInstalled, external: true }));
-  return build({
-    bundle: true,
-    platform: 'node',
-    target: 'node20.18',
-    // Neither jest nor a cached script has `import()`.
-    supported: { 'dynamic-import': false },
-    logOverride: { 'empty-import-meta': 'error' },
-    plugins: [{ name: 'keep-installed', setup: keepInstalled }],
-    ...options,
-  });
+const SHARED_OPTIONS = {
+  bundle: true,
+  platform: 'node',
+  target: 'node20.18',
+  // Neither jest nor a cached script has `import()`.
+  supported: { 'dynamic-import': false },
+  logOverride: { 'empty-import-meta': 'error' },
+  // Names are kept, for the stack of an internal error.
+  minifyWhitespace: true,
+  minifySyntax: true,
+  lineLimit: 200,
+};
+
+function buildSeldomNeededModules() {
+  const entryPoints = Object.entries(SELDOM_NEEDED_MODULES).map(([name, out]) => ({ in: name, out }));
+  return build({ ...SHARED_OPTIONS, entryPoints, outdir: 'dist/packages', outExtension: { '.js': '.cjs' } });
+}
+
+/** `pathOfDist` leads from `outfile` to the folder dist. */
+async function bundle(pathOfDist, options) {
+  const outside = (path) => ({ path: `${pathOfDist}/${path}`, external: true });
+  function keepOutside(builder) {
+    // This module finds the package's other files from its own place.
+    builder.onResolve({ filter: /\/installed\.cjs$/ }, () => outside('src/util/installed.cjs'));
+    for (const [name, file] of Object.entries(SELDOM_NEEDED_MODULES))
+      builder.onResolve({ filter: new RegExp(`^${name}$`) }, () => outside(`packages/${file}.cjs`));
+  }
+  const plugins = [{ name: 'keep-outside', setup: keepOutside }];
+  const { outputFiles } = await build({ ...SHARED_OPTIONS, plugins, write: false, ...options });
+  // ASCII is read without decoding, and takes half the memory. esbuild leaves other letters in regular expressions.
+  const escaped = (letter) => `\\u${letter.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  writeFileSync(options.outfile, outputFiles[0].text.replace(/[\u0080-\uffff]/g, escaped));
 }
 
 async function buildLibrary() {
@@ -36,7 +62,7 @@ async function buildLibrary() {
   const isDeclaration = (path) => statSync(path).isDirectory() || /\.d\.c?ts$/.test(path);
   cpSync('dist/src', 'dist/commonjs', { recursive: true, filter: isDeclaration });
   writeFileSync('dist/commonjs/package.json', '{ "type": "commonjs" }\n');
-  await bundle('../src/util/installed.cjs', {
+  await bundle('..', {
     entryPoints: ['dist/src/index.js'],
     outfile: 'dist/commonjs/index.js',
     external: [...SELDOM_NEEDED, '@aws-sdk/*', '@smithy/*'],
@@ -54,24 +80,18 @@ async function buildLibrary() {
 async function buildCommandLine() {
   const folder = 'dist/src/cli';
   for (const name of readdirSync(folder)) if (name.endsWith('.cache')) rmSync(`${folder}/${name}`, { force: true });
-  const { outputFiles } = await bundle('../util/installed.cjs', {
+  await bundle('../..', {
     entryPoints: [`${folder}/main.js`],
-    write: false,
+    outfile: `${folder}/bundle.cjs`,
     external: SELDOM_NEEDED,
     // Unused parts of the SDK can be left out only of its ES modules.
     mainFields: ['module', 'main'],
-    // Names are kept, for the stack of an internal error.
-    minifyWhitespace: true,
-    minifySyntax: true,
-    lineLimit: 200,
     banner: { js: '(function (module, require) {"use strict";' },
     footer: { js: '})' },
   });
-  // ASCII is read without decoding, and takes half the memory. esbuild leaves other letters in regular expressions.
-  const escaped = (letter) => `\\u${letter.charCodeAt(0).toString(16).padStart(4, '0')}`;
-  writeFileSync(`${folder}/bundle.cjs`, outputFiles[0].text.replace(/[\u0080-\uffff]/g, escaped));
   copyFileSync('scripts/start-bundle.cjs', `${folder}/start.cjs`);
 }
 
+await buildSeldomNeededModules();
 await buildLibrary();
 await buildCommandLine();
