@@ -25,6 +25,12 @@ async function makePrivateFolder(path: string): Promise<void> {
 
 async function openFolder(dir: string): Promise<Level> {
   const marker = join(dir, 'ddbload-format');
+  const data = join(dir, 'data');
+  // LevelDB deletes files that are named like its own, such as 2024.log. The marker is always written before the data.
+  if (existsSync(data) && !existsSync(marker)) {
+    const problem = `${data} exists and is not from ddbload, which would keep its tables there`;
+    throw new DdbloadError('usage', `${problem}. Pass a new folder as --local-dir.`);
+  }
   await mkdir(dir, { recursive: true, mode: OWNER_ONLY });
   if (!existsSync(marker)) {
     const draft = `${marker}.${process.pid}`;
@@ -37,7 +43,6 @@ async function openFolder(dir: string): Promise<Level> {
     throw new DdbloadError('state', message);
   }
   if (version !== FORMAT_VERSION) throw new Error('its format marker is damaged');
-  const data = join(dir, 'data');
   await makePrivateFolder(data);
   // LevelDB holds a lock of the operating system, which a killed process cannot leave behind.
   return openLevel(data);

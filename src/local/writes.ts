@@ -1,4 +1,5 @@
 // BatchWriteItem, PutItem, UpdateItem and DeleteItem. The caller runs one at a time, so no item needs a lock.
+import { sum } from '../util/numbers.js';
 import type { Throttle } from './capacity-model.js';
 import type { TableCatalog } from './catalog.js';
 import {
@@ -55,7 +56,7 @@ async function findReplaced(level: Level, hosted: HostedTable, writes: Write[]):
 
 export async function writeBatch(catalog: TableCatalog, { RequestItems, ReturnConsumedCapacity }: BatchRequest) {
   const lists = Object.entries(RequestItems ?? {});
-  const size = lists.reduce((sum, [, requests]) => sum + requests.length, 0);
+  const size = sum(lists.map(([, requests]) => requests.length));
   if (!(size >= 1 && size <= MAX_BATCH)) {
     throw invalid(`RequestItems: Member must have length less than or equal to ${MAX_BATCH}, and at least 1.`);
   }

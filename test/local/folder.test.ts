@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { chmodSync, readFileSync, statSync } from 'node:fs';
+import { chmodSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 // The thread's entry exists only in the build.
@@ -61,6 +61,13 @@ test('a new folder is private, and so becomes the data of one that others could 
   for (const path of [dir, data]) chmodSync(path, 0o755);
   await (await startEmbedded(dir)).stop();
   expect(modes()).toEqual([0o755, 0o700]);
+});
+
+test("a folder with the user's own data in it is refused, and left as it is", async () => {
+  const { dir, file } = scratch();
+  file('data/20240101.log', 'mine');
+  await expect(startEmbedded(dir)).rejects.toThrow(/data exists and is not from ddbload.*--local-dir/);
+  expect(readdirSync(dir, { recursive: true })).toEqual(['data', join('data', '20240101.log')]);
 });
 
 test('a file in place of the folder is explained', async () => {

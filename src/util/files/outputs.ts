@@ -26,7 +26,8 @@ function canonical(location: string): string {
   if (isOnS3(location)) return location;
   const path = absolute(location);
   try {
-    return realpathSync(path);
+    // Only the native call corrects upper and lower case, where the file system ignores them.
+    return realpathSync.native(path);
   } catch {
     return dirname(path) === path ? path : join(canonical(dirname(path)), basename(path));
   }

@@ -82,7 +82,11 @@ export const isConditionFailure = (error: unknown): boolean =>
 function remedyFor(error: unknown, verb: S3Verb): string {
   const status = statusOf(error);
   if ((error as Error).name === 'InvalidObjectState') return 'Restore it from the archive first';
-  if (status === 403) return `Check the credentials, and that they allow ${ACTIONS[verb]}`;
+  if (status === 403) {
+    const ofMissingObject =
+      verb === 'read' ? '. Without s3:ListBucket, a missing object is refused in the same way' : '';
+    return `Check the credentials, and that they allow ${ACTIONS[verb]}${ofMissingObject}`;
+  }
   if (status === 404) return 'Check the address';
   return 'Check the credentials, the region and the network';
 }
