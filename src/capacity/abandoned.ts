@@ -2,12 +2,11 @@
 
 import { codeOf, messageOf } from '../errors.js';
 import type { Table } from '../table/table.js';
-import { dollars } from '../util/text.js';
 import type { CapacityContext } from './context.js';
-import { isLive, originalOf, type RaiseRecord } from './record.js';
+import { isLive, originalOf, type RaiseRecord, touchesScaling } from './record.js';
 import { findRecords } from './records.js';
 import { settingsOf } from './setting.js';
-import { type Excess, hourlyCost, listExcesses } from './wording.js';
+import { type Excess, raisedText } from './wording.js';
 
 const LOOK_LIMIT_MS = 2000;
 
@@ -22,11 +21,9 @@ export function excessesOf(table: Table, records: RaiseRecord[]): Excess[] {
 export function abandonedNotice(context: CapacityContext, records: RaiseRecord[]): string | undefined {
   const { table, prices, restoreCommand } = context;
   const excesses = excessesOf(table, records);
-  if (excesses.length > 0) {
-    const cost = `${dollars(hourlyCost(excesses, prices))} an hour extra`;
-    return `An earlier run left ${table.name} raised (${listExcesses(excesses)}), which costs ${cost}. Run: ${restoreCommand}`;
-  }
-  if (!records.some(({ changes }) => changes.some(({ scaling, scheduled }) => scaling || scheduled))) return undefined;
+  if (excesses.length > 0)
+    return `An earlier run left ${table.name} ${raisedText(excesses, prices)}. Run: ${restoreCommand}`;
+  if (!touchesScaling(records)) return undefined;
   return `An earlier run left a raise of ${table.name} on record, and may have left its auto scaling changed. To put that back, run: ${restoreCommand}`;
 }
 

@@ -7,7 +7,7 @@ import { describeAgain, isChanging, TAG_LAG_MS, UPDATE_LIMIT_MS } from './calls.
 import type { CapacityContext } from './context.js';
 import type { Lease } from './lease.js';
 import { hasMoved, type TableSnapshot } from './plan.js';
-import { isLive, type RaiseRecord } from './record.js';
+import { isLive, type RaiseRecord, touchesScaling } from './record.js';
 import { type FoundRecords, findRecords } from './records.js';
 import { utcTime } from './wording.js';
 
@@ -48,6 +48,12 @@ export class Claim {
     };
     // The tag of a run that has just ended still shows for a moment.
     if (!(await poll(isFree, TAG_LAG_MS, signal))) throw taken(this.context, rival!);
+    // Taking over such a record would replace it by one that has forgotten the original scaling range.
+    if (!this.won && !seen.snapshot.targets && touchesScaling(seen.found.records)) {
+      const { table, restoreCommand } = this.context;
+      const problem = `An earlier run changed the auto scaling of ${table.name}, which this run could not put back`;
+      throw refusal(`${problem}. With the permissions for auto scaling, first run: ${restoreCommand}`);
+    }
     return seen;
   }
 

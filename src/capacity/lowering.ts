@@ -24,6 +24,8 @@ export interface LoweringOptions {
   signal?: AbortSignal;
   /** Until this moment, a raise that does not show may still be on its way. */
   raiseMayShowUntil: number;
+  /** The units a second that others were last seen to use, by the label of their setting. */
+  otherTraffic?: Map<string, number>;
 }
 
 /** How far one setting has come. */
@@ -32,6 +34,8 @@ export interface PendingDecrease {
   setting: CapacitySetting;
   /** The raised value that was found in force. */
   from?: number;
+  /** Above the original, because other traffic needs it. */
+  keptForOthers?: number;
   askedAt?: number;
   done?: boolean;
   /** Why it stays raised. */
@@ -40,6 +44,8 @@ export interface PendingDecrease {
 }
 
 const QUOTA_RETRY_MS = 60_000;
+/** Auto scaling's default target. */
+const TARGET_UTILIZATION = 0.7;
 
 const isOpen = ({ done, failure }: PendingDecrease) => !done && !failure;
 
@@ -53,7 +59,7 @@ export class Lowering {
   ) {
     this.decreases = settingsOf(context.table)
       .filter((setting) => changesOf(records, setting).length > 0)
-      .map((setting) => ({ setting }));
+      .map((setting) => ({ setting, keptForOthers: this.#neededByOthers(setting) }));
   }
 
   /** Leaves every decrease either done or with a failure. Never throws. */
@@ -69,6 +75,21 @@ export class Lowering {
       if (signal?.aborted) return;
       for (const decrease of blocked) Object.assign(decrease, { failure: undefined, outOfDecreases: false });
     }
+  }
+
+  /**
+   * Traffic may have outgrown the original during the raise, where auto scaling would otherwise have followed it. Going
+   * back to the original would throttle it for minutes. Without auto scaling, nothing would lower a higher value later.
+   */
+  #neededByOthers(setting: CapacitySetting): number | undefined {
+    const { original, scaling } = changesOf(this.records, setting)[0]!;
+    const used = this.options.otherTraffic?.get(setting.label) ?? 0;
+    if (!scaling || used <= original || scaling.max <= original) return undefined;
+    return Math.min(scaling.max, Math.round(used / TARGET_UTILIZATION));
+  }
+
+  #goalOf({ setting, keptForOthers = 0 }: PendingDecrease): number {
+    return Math.min(setting.units, Math.max(originalOf(this.records, setting), keptForOthers));
   }
 
   async #lowerOpen(): Promise<void> {
@@ -102,7 +123,7 @@ export class Lowering {
         unsettled.push(decrease);
         continue;
       }
-      decrease.done = originalOf(this.records, setting) === setting.units;
+      decrease.done = this.#goalOf(decrease) === setting.units;
       if (decrease.done) continue;
       decrease.from = setting.units;
       due.push(decrease);
@@ -123,7 +144,7 @@ export class Lowering {
   }
 
   async #ask(group: PendingDecrease[]): Promise<void> {
-    const updates = group.map(({ setting }) => ({ setting, units: originalOf(this.records, setting) }));
+    const updates = group.map((decrease) => ({ setting: decrease.setting, units: this.#goalOf(decrease) }));
     try {
       await applySettings(this.context, updates);
       for (const decrease of group) decrease.askedAt = Date.now();

@@ -41,6 +41,8 @@ export interface RaiseOptions {
   acceptWait?: boolean;
   /** A lease of this length that is not renewed and outlives the process. */
   holdMs?: number;
+  /** The units a second that others now use. Under auto scaling, the restore leaves them enough. */
+  otherTraffic?: () => RaiseTargets;
 }
 
 export class Raise {
@@ -244,6 +246,7 @@ export class Raise {
       wait: this.options.acceptWait,
       signal,
       raiseMayShowUntil: this.#requestedAt + DESCRIPTION_LAG_MS,
+      otherTraffic: wantedUnits(context.table, this.options.otherTraffic?.() ?? {}),
     };
     await this.#schedule.stop();
     const { outcome, isFinished } = await putBack(context, [this.#lease.record], options);

@@ -53,6 +53,10 @@ export const startOf = ({ run }: RaiseRecord): number => Number.parseInt(run, 10
 export const isLive = ({ expires, owner }: RaiseRecord): boolean =>
   expires > Date.now() && !(owner && isKnownDead(owner));
 
+/** Whether one of these raises may have changed a scalable target or scheduled an action. */
+export const touchesScaling = (records: RaiseRecord[]): boolean =>
+  records.some(({ changes }) => changes.some(({ scaling, scheduled }) => scaling || scheduled));
+
 /** What the records say of one setting, newest first. */
 export function changesOf(records: RaiseRecord[], setting: CapacitySetting): CapacityChange[] {
   return records

@@ -61,6 +61,34 @@ function withoutRestored({ table }: CapacityContext, record: FiledRecord): Filed
   return { ...record, changes, expires: changes.length > 0 ? record.expires : 0 };
 }
 
+/**
+ * A record stays after its scheduled action has undone the raise. If the capacity has gone down and up again since, it is
+ * someone else's even at the raised value, and lowering it would throttle their application.
+ */
+async function withoutUndoneByAws(
+  context: CapacityContext,
+  record: FoundRecord,
+  signal?: AbortSignal,
+): Promise<FoundRecord> {
+  const settings = settingsOf(context.table);
+  const mayBeUndone = ({ label, scheduled, scaling }: CapacityChange) => {
+    const { lastDecrease = 0, lastIncrease = 0 } = settings.find((each) => each.label === label) ?? {};
+    return scheduled && !scaling?.scaleInSuspended && Math.min(lastDecrease, lastIncrease) > record.expires;
+  };
+  if (!record.changes.some(mayBeUndone)) return record;
+  // Reads and writes share those two times, so only the target's range shows that the action has run.
+  const { readTargets } = await import('./auto-scaling.js');
+  const targets = await readTargets(context, signal).catch(() => undefined);
+  const hasRun = ({ label, raised }: CapacityChange) => {
+    const target = targets?.get(label);
+    return target && !raised.includes(target.min) && !raised.includes(target.max);
+  };
+  const changes = record.changes.map((change) =>
+    mayBeUndone(change) && hasRun(change) ? { ...change, raised: [] } : change,
+  );
+  return { ...record, changes };
+}
+
 export async function findRecords(context: CapacityContext, signal?: AbortSignal): Promise<FoundRecords> {
   const listing = await listTags(context, signal);
   const filed = await readRecordFiles(context).catch((error) => {
@@ -75,7 +103,8 @@ export async function findRecords(context: CapacityContext, signal?: AbortSignal
     const lostItsTags = record.tagged && !listing.tagsRefused && !byRun.has(record.run);
     byRun.set(record.run, lostItsTags ? withoutRestored(context, record) : record);
   }
-  return { ...listing, records: [...byRun.values()] };
+  const records = await Promise.all([...byRun.values()].map((record) => withoutUndoneByAws(context, record, signal)));
+  return { ...listing, records };
 }
 
 /** Never throws: a record that outlives its raise is only worth a notice. */

@@ -101,10 +101,10 @@ export class TrafficLog {
     const fellows = runs.filter(isFellow).map((run) => run.shard!.index);
     // A shard with another state folder is taken to have consumed as much as this one.
     const unseenShards = shard ? shard.count - new Set([shard.index, ...fellows]).size : 0;
-    const weightOf = (run: RunUsage) => (isFellow(run) && run.shard!.index === shard!.index ? 1 + unseenShards : 1);
+    const isThisShard = (run: RunUsage) => isFellow(run) && run.shard!.index === shard!.index;
     const parts = [
       { minutes: this.#minutes, weight: 1 + unseenShards },
-      ...runs.map((run) => ({ minutes: run.minutes, weight: weightOf(run) })),
+      ...runs.map((run) => ({ minutes: run.minutes, weight: isThisShard(run) ? 1 + unseenShards : 1 })),
     ];
     return this.table.capacities.map((capacity) => {
       const total: UnitsByMinute = new Map();

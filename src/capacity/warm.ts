@@ -1,7 +1,7 @@
 // `--warm`: raises the warm throughput of an on-demand table. That is charged and cannot be lowered, so it has no record
 // and no restore, and nothing but that option leads here.
 import { DdbloadError } from '../errors.js';
-import type { Table } from '../table/table.js';
+import { capacityName, type Table } from '../table/table.js';
 import { isRetryable, poll, retry } from '../util/retry.js';
 import { count, dollars } from '../util/text.js';
 import { describeAgain, isOverLimit, isOvertaken, overQuota, UPDATE_LIMIT_MS, updateTable } from './calls.js';
@@ -30,9 +30,14 @@ export function checkWarm(table: Table, targets: number[], lifted: number[] = []
   if (!table.onDemand) {
     throw new DdbloadError('usage', `--warm is for on-demand tables, and ${table.name} is provisioned. Use --boost.`);
   }
-  const [{ maxWrites, warmWrites }, wanted = 0] = [table.capacities[0], targets[0]];
-  if (!maxWrites || wanted <= Math.max(warmWrites, maxWrites, lifted[0] ?? 0)) return;
-  const problem = `--warm ${wanted} would be charged, but ${table.name} has an on-demand maximum of ${count(maxWrites)} WCU`;
+  const capped = table.capacities.find(
+    ({ maxWrites, warmWrites }, budget) =>
+      maxWrites && targets[budget]! > Math.max(warmWrites, maxWrites, lifted[budget] ?? 0),
+  );
+  if (!capped) return;
+  const wanted = targets[0];
+  const name = capped.index ? `the ${capacityName(capped)}` : table.name;
+  const problem = `--warm ${wanted} would be charged, but ${name} has an on-demand maximum of ${count(capped.maxWrites!)} WCU`;
   throw new DdbloadError('capacity', `${problem}. Add --boost ${wanted} to lift that for the run, or ask for less.`);
 }
 

@@ -3,9 +3,9 @@
 import type { CapacityMove } from '../summary.js';
 import { capacityName } from '../table/table.js';
 import { sum } from '../util/numbers.js';
-import { count } from '../util/text.js';
+import { count, dollars } from '../util/text.js';
 import type { Prices } from './prices.js';
-import type { CapacitySetting, SettingKind } from './setting.js';
+import { type CapacitySetting, isOfReads, isProvisioned, type SettingKind } from './setting.js';
 
 /** A setting that is, or will be, above its original. */
 export interface Excess extends Pick<CapacitySetting, 'index' | 'kind' | 'units'> {
@@ -17,19 +17,19 @@ export function hourlyCost(excesses: Excess[], prices: Prices): number {
   return sum(excesses.map(({ kind, units, original }) => (units - original) * priceOf[kind]));
 }
 
-export const unitOf = (kind: SettingKind = 'wcu'): string => (kind === 'rcu' || kind === 'maxReads' ? 'RCU' : 'WCU');
+export const unitOf = (kind: SettingKind = 'wcu'): string => (isOfReads({ kind }) ? 'RCU' : 'WCU');
 
-export function settingName({ index, kind }: { index?: string; kind?: SettingKind }): string {
-  const isMaximum = kind === 'maxWrites' || kind === 'maxReads';
-  return capacityName({ index }) + (isMaximum ? "'s on-demand maximum" : '');
+export function settingName({ index, kind = 'wcu' }: { index?: string; kind?: SettingKind }): string {
+  return capacityName({ index }) + (isProvisioned({ kind }) ? '' : "'s on-demand maximum");
 }
 
-export const listExcesses = (excesses: Excess[]): string =>
-  excesses
-    .map(
-      (each) => `${settingName(each)} at ${count(each.units)} ${unitOf(each.kind)} instead of ${count(each.original)}`,
-    )
-    .join(', ');
+/** Such as `raised (table at 900 WCU instead of 5), which costs $0.58 an hour extra`. */
+export function raisedText(excesses: Excess[], prices: Prices): string {
+  const settings = excesses.map(
+    (each) => `${settingName(each)} at ${count(each.units)} ${unitOf(each.kind)} instead of ${count(each.original)}`,
+  );
+  return `raised (${settings.join(', ')}), which costs ${dollars(hourlyCost(excesses, prices))} an hour extra`;
+}
 
 /** A change as the summary has it. */
 export const moveOf = (

@@ -13,7 +13,8 @@ export function verdictCard({ headline, details, command }: Verdict): Content {
 
 /** A plan's number joins its row to its point, where names would overlap. */
 export function planCards(plans: PricedPlan[], { verdict, deadlineSeconds, pricesAsOf }: ReportData): Content {
-  if (plans.length < (verdict?.command ? 2 : 1)) return undefined;
+  const repeatsVerdict = plans.length === 1 && verdict?.command;
+  if (plans.length === 0 || repeatsVerdict) return undefined;
   const rows = plans.map((plan, at) => [
     [
       `${at + 1}. ${plan.name}`,

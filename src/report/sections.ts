@@ -20,7 +20,7 @@ export function grid(headings: string[], rows: Content[][]): Content {
   return html`<table><thead><tr>${head}</tr></thead><tbody>${body}</tbody></table>`;
 }
 
-export function timeUnitFor(seconds: number): [name: string, seconds: number] {
+function timeUnitFor(seconds: number): [name: string, seconds: number] {
   if (seconds <= 300) return ['Seconds', 1];
   return seconds <= 3 * 3600 ? ['Minutes', 60] : ['Hours', 3600];
 }
@@ -99,14 +99,13 @@ function hotKeysCard(hotKeys: HotKey[]): Content {
   return card('Hottest partition keys', grid(['Key', 'Rows', 'Units', 'Least time'], rows));
 }
 
-const unlessEmpty = <Row>(rows: Row[] | undefined, show: (rows: Row[]) => Content) => !!rows?.length && show(rows);
-
-export function sectionsOf({ steps, timeline, budgets, sizes, hotKeys }: ReportData): Content {
+export function sectionsOf({ steps = [], timeline = [], budgets, sizes = [], hotKeys }: ReportData): Content {
+  const shownKeys = keysWorthShowing(hotKeys);
   return [
-    unlessEmpty(steps, stepCards),
-    unlessEmpty(timeline, (points) => timelineCards(points, budgets)),
+    steps.length > 0 && stepCards(steps),
+    timeline.length > 0 && timelineCards(timeline, budgets),
     // One bar would say no more than the mean size does.
-    sizes !== undefined && sizes.length > 1 && sizesCard(sizes),
-    unlessEmpty(keysWorthShowing(hotKeys), hotKeysCard),
+    sizes.length > 1 && sizesCard(sizes),
+    shownKeys.length > 0 && hotKeysCard(shownKeys),
   ];
 }

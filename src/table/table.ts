@@ -46,6 +46,7 @@ export interface Capacity {
   decreasesToday: number;
   /** Epoch milliseconds. */
   lastDecrease?: number;
+  lastIncrease?: number;
 }
 
 export interface VectorIndex {
@@ -108,6 +109,7 @@ function toCapacity(described: TableDescription & Omit<GlobalSecondaryIndexDescr
     backfilling: described.Backfilling ?? false,
     decreasesToday: provisioned?.NumberOfDecreasesToday ?? 0,
     lastDecrease: provisioned?.LastDecreaseDateTime?.getTime(),
+    lastIncrease: provisioned?.LastIncreaseDateTime?.getTime(),
   };
 }
 

@@ -230,6 +230,19 @@ describe('a raise is refused, with nothing changed,', () => {
     expect(world.plane.table.history).toEqual([5, 40]);
   });
 
+  test('when it would take over a lifted scaling minimum that it cannot read', async () => {
+    const world = new World();
+    world.plane.table.autoScale(5, 100);
+    world.plane.denied = ['PutScheduledAction'];
+    await world.abandon([3000]);
+    world.plane.denied = ['DescribeScalableTargets'];
+    const outcome = await world.finish(world.process().boost([[4000]]));
+    expect(String(outcome?.error)).toMatch(/could not put back.*first run: ddbload restore/);
+    world.plane.denied = [];
+    await world.finish(world.process().restore());
+    world.expectOriginal();
+  });
+
   test('and keeps the record of an abandoned raise that it was to take over', async () => {
     const world = new World();
     await world.abandon([3000]);
@@ -252,6 +265,28 @@ describe('the restore after a raise', () => {
     expect(process.notices.some((notice) => notice.includes('4,321 WCU during the run, so that is kept'))).toBe(
       isMentioned,
     );
+  });
+
+  test.each([
+    ['that has outgrown the original', 700, 2000, 1000],
+    ['up to the scaling maximum', 700, 800, 800],
+    ['up to the raise', 2500, 9000, 3000],
+    ['only where the original is too little', 5, 2000, 5],
+    ['only under auto scaling', 700, undefined, 5],
+  ])('leaves room for other traffic %s', async (_, used, max, endsAt) => {
+    const world = new World();
+    const { table } = world.plane;
+    if (max) table.autoScale(5, max);
+    const process = world.process();
+    const outcome = await world.finish(
+      process.boost([[3000]], undefined, { otherTraffic: () => ({ writes: [used] }) }),
+    );
+    expect(outcome).toEqual({ restored: endsAt < 3000 ? [{ from: 3000, to: endsAt }] : [] });
+    expect(table.wcu).toBe(endsAt);
+    expect(process.notices.some((notice) => notice.startsWith('Other traffic now needs'))).toBe(endsAt > 5);
+    // The fake's policy finds the table idle.
+    await world.wait(2 * MINUTE);
+    world.expectOriginal();
   });
 
   test('keeps a scaling maximum that someone else set, and a suspension from before', async () => {

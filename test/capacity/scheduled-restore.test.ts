@@ -57,6 +57,32 @@ describe('the scheduled restore', () => {
     expect([table.wcu, table.actions.size, world.plane.tags.size]).toEqual([endsAt, 0, 0]);
   });
 
+  test('leaves a record that does not claim the same value when someone sets it later', async () => {
+    const world = new World();
+    const { table } = world.plane;
+    await world.abandon([3000]);
+    await world.wait(60 * MINUTE);
+    table.set(3000);
+    await world.wait(MINUTE);
+    expect(await world.finish(world.process().run(findAbandonedRaise))).not.toMatch(/instead of 5/);
+    await world.finish(world.process().boost([[4000]]));
+    expect(table.history).toEqual([5, 3000, 5, 3000, 4000, 3000]);
+    expect([table.scaling, world.plane.tags.size]).toEqual([undefined, 0]);
+  });
+
+  test('is not taken to have run merely because the reads have gone up and down', async () => {
+    const world = new World();
+    world.plane.denied = ['PutScheduledAction'];
+    await world.abandon([3000]);
+    for (const rcu of [90, 50]) {
+      await world.wait(60 * MINUTE);
+      world.plane.table.set(3000, rcu);
+    }
+    await world.wait(MINUTE);
+    await world.finish(world.process().restore());
+    world.expectOriginal();
+  });
+
   test('waits for the decrease quota', async () => {
     const world = new World();
     world.plane.table.spendDecreases();

@@ -118,6 +118,7 @@ export class Throughput extends Scalable {
   busy = false;
   decreasesToday = 0;
   lastDecrease?: number;
+  lastIncrease?: number;
   /** Every WCU value that has been in force. */
   history: number[];
   /** On demand. */
@@ -166,6 +167,7 @@ export class Throughput extends Scalable {
         this.decreasesToday++;
         this.lastDecrease = Date.now();
       }
+      if (wcu > this.wcu || rcu > this.rcu) this.lastIncrease = Date.now();
       Object.assign(this, { wcu, rcu, status: 'ACTIVE', busy: false });
       this.history.push(wcu);
       this.followRange();
@@ -182,9 +184,8 @@ export class ControlPlane {
   readonly tags = new Map<string, string>();
   /** The name of every operation received, in order. */
   readonly calls: string[] = [];
-  /** Operations to answer with AccessDeniedException, and with UnknownOperationException. */
+  /** Operations to answer with AccessDeniedException. */
   denied: string[] = [];
-  unknown: string[] = [];
   id = 'first-table';
   replicaRegions: string[] = [];
   /** What the account's other tables use of its 80,000 WCU. */
@@ -218,8 +219,8 @@ export class ControlPlane {
   answer(operation: string, input: Json): Json {
     this.calls.push(operation);
     if (this.denied.includes(operation)) throw serviceError('AccessDeniedException', `${operation} is not allowed`);
-    const handle = this.unknown.includes(operation) ? undefined : this.#operations[operation];
-    if (this.options.forwardTo && (operation === 'BatchWriteItem' || !this.#operations[operation])) return undefined;
+    const handle = this.#operations[operation];
+    if (this.options.forwardTo && (operation === 'BatchWriteItem' || !handle)) return undefined;
     if (!handle) throw serviceError('UnknownOperationException', `There is no ${operation}`);
     return handle(input) ?? {};
   }
@@ -323,7 +324,10 @@ export class ControlPlane {
 
   #describe(reference: string): Json {
     if (![this.name, this.arn].includes(reference)) throw serviceError('ResourceNotFoundException', 'No such table');
-    const shape = (key: string, { wcu, rcu, decreasesToday, lastDecrease, maximums, warm }: Throughput) => ({
+    const shape = (
+      key: string,
+      { wcu, rcu, decreasesToday, lastDecrease, lastIncrease, maximums, warm }: Throughput,
+    ) => ({
       OnDemandThroughput: maximums,
       WarmThroughput: { WriteUnitsPerSecond: warm },
       KeySchema: [{ AttributeName: key, KeyType: 'HASH' }],
@@ -332,6 +336,7 @@ export class ControlPlane {
         ReadCapacityUnits: rcu,
         NumberOfDecreasesToday: decreasesToday,
         LastDecreaseDateTime: lastDecrease && new Date(lastDecrease),
+        LastIncreaseDateTime: lastIncrease && new Date(lastIncrease),
       },
     });
     return {

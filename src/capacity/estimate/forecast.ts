@@ -89,21 +89,15 @@ export function forecastOf(workload: Workload, conditions: Conditions, raises: R
   const table = writes.atStart;
   const raised = raisedTable(table, raises);
   const rates = ratesWith(writes, 'writes', raises);
-  const writing = [
-    {
-      seconds: pacedSeconds(units, ratesWith(writes, 'writes', { warm: raises.warm }), rates),
-      limit: sum(units) > 0 ? capacityLimit(units, rates, writes, raised) : 'reading, since nothing is to be written',
-    },
-    ...(least ? [least] : []),
-    ...(hottest
-      ? [
-          {
-            seconds: floorSeconds(workload),
-            limit: `${hotKeyText(hottest)}, since DynamoDB allows one key at most 1,000 WCU`,
-          },
-        ]
-      : []),
-  ].reduce((slowest, each) => (each.seconds > slowest.seconds ? each : slowest));
+  let writing = {
+    seconds: pacedSeconds(units, ratesWith(writes, 'writes', { warm: raises.warm }), rates),
+    limit: sum(units) > 0 ? capacityLimit(units, rates, writes, raised) : 'reading, since nothing is to be written',
+  };
+  if (least && least.seconds > writing.seconds) writing = least;
+  if (hottest && floorSeconds(workload) > writing.seconds) {
+    const limit = `${hotKeyText(hottest)}, since DynamoDB allows one key at most 1,000 WCU`;
+    writing = { seconds: floorSeconds(workload), limit };
+  }
 
   const comparing = comparingSeconds(workload, conditions, raises);
   const comparingLimit = `comparing with the table's items, at ${count(Math.ceil(readUnits / comparing))} RCU a second`;
