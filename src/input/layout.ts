@@ -28,6 +28,8 @@ export interface CsvColumn {
   rowNumbers?: boolean;
   /** Spaces around its values only bring them to one width. */
   padded?: boolean;
+  /** In a file that may be from the console: `"null"` is NULL among numbers or booleans, and rejected among text. */
+  consoleNull?: 'NULL' | 'doubtful';
 }
 
 /** Finds a CSV cell that is only a pair of quotes. */
@@ -39,8 +41,14 @@ export interface PathColumn {
   value: string;
 }
 
-export interface CsvLayout extends CsvDialect {
+/** What may differ between chunks that one reader can read. */
+interface ChunkFacts {
   pathColumns?: PathColumn[];
+  /** Why the chunk's records may be no rows. Each is rejected with this reason. */
+  doubt?: string;
+}
+
+export interface CsvLayout extends CsvDialect, ChunkFacts {
   /** Text is always in quotes, so a cell without them is a number or a boolean. */
   bareValues?: true;
   kind: 'csv';
@@ -66,8 +74,7 @@ export interface CsvLayout extends CsvDialect {
   doubtsConsole?: boolean;
 }
 
-export interface JsonLayout {
-  pathColumns?: PathColumn[];
+export interface JsonLayout extends ChunkFacts {
   kind: 'json';
   values: JsonValues;
   variant?: JsonVariant;

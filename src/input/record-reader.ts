@@ -1,3 +1,4 @@
+import { RowError } from '../encode/item/row-error.js';
 import { PLAIN_NUMBERS } from '../encode/shape/number-style.js';
 import type { RowWriter } from '../encode/shape/row-writer.js';
 import { Span } from '../util/bytes.js';
@@ -33,6 +34,15 @@ function withPathColumns(reader: RecordReader, pathColumns: PathColumn[], rows: 
   };
 }
 
+function rejecting(reason: string): RecordReader {
+  return {
+    open() {},
+    read() {
+      throw new RowError('ambiguous', reason);
+    },
+  };
+}
+
 /** Keeps a reader, and so its shortcuts, for as long as chunks have the same layout. */
 export class Readers {
   #last: { layout: string; reader: RecordReader } | undefined;
@@ -40,6 +50,7 @@ export class Readers {
   constructor(readonly rows: RowWriter) {}
 
   open(layout: Layout, bytes: Buffer): RecordReader {
+    if (layout.doubt) return rejecting(layout.doubt);
     const { pathColumns, ...ownLayout } = layout;
     const text = JSON.stringify(ownLayout);
     if (this.#last?.layout !== text) {

@@ -1,4 +1,4 @@
-import { CR, isSpace, LF } from '../util/bytes.js';
+import { CLOSE_BRACE, CR, isSpace, LF } from '../util/bytes.js';
 
 /** A record is three words: its start and end among a chunk's bytes, and the line breaks before it there. */
 export const RECORD_WORDS = 3;
@@ -61,20 +61,38 @@ export function withoutTrailingCr(bytes: Buffer, start: number, end: number): nu
   return trimmed;
 }
 
-/** One record a line, so that a broken line costs only itself. */
-export const lineSplitter: Splitter = {
-  runaway: 'this line does not end',
-  split(bytes, isLast) {
-    const records = new Boundaries();
-    for (let start = 0; start < bytes.length; records.lines++) {
-      const lineBreak = bytes.indexOf(LF, start);
-      if (lineBreak < 0 && !isLast) break;
-      const end = lineBreak < 0 ? bytes.length : lineBreak;
-      let first = start;
-      while (first < end && isSpace(bytes[first]!)) first++;
-      if (first < end) records.add(start, withoutTrailingCr(bytes, start, end));
-      start = records.consumed = Math.min(end + 1, bytes.length);
+/** The end of a record cannot be told until more bytes have come. */
+export const INCOMPLETE = -1;
+
+/** Where the last line of the record at `start` ends, or `INCOMPLETE`. */
+type EndOfRecord = (bytes: Buffer, start: number, isLast: boolean) => number;
+
+/** Cuts JSON into one record a line. If a line does not end with a brace, `endOfRecord` may join others to it. */
+export function splitLines(bytes: Buffer, isLast: boolean, endOfRecord?: EndOfRecord): Boundaries {
+  const records = new Boundaries();
+  for (let start = 0; start < bytes.length; records.lines++) {
+    const lineBreak = bytes.indexOf(LF, start);
+    if (lineBreak < 0 && !isLast) break;
+    let end = lineBreak < 0 ? bytes.length : lineBreak;
+    let last = end - 1;
+    while (last >= start && isSpace(bytes[last]!)) last--;
+    if (last >= start) {
+      const mayGoOn = bytes[last] !== CLOSE_BRACE && endOfRecord !== undefined;
+      if (mayGoOn) end = endOfRecord(bytes, start, isLast);
+      if (end === INCOMPLETE) break;
+      records.add(start, withoutTrailingCr(bytes, start, end));
+      if (mayGoOn) records.lines += lineBreaksIn(bytes.subarray(start, end));
     }
-    return records;
-  },
-};
+    start = records.consumed = Math.min(end + 1, bytes.length);
+  }
+  return records;
+}
+
+export function lineBreaksIn(bytes: Buffer): number {
+  let breaks = 0;
+  for (let at = bytes.indexOf(LF); at >= 0; at = bytes.indexOf(LF, at + 1)) breaks++;
+  return breaks;
+}
+
+/** Never joins lines. */
+export const lineSplitter: Splitter = { runaway: 'this line does not end', split: splitLines };

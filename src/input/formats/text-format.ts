@@ -28,7 +28,8 @@ export interface Detected extends Pick<OpenSource, 'layout' | 'columns' | 'notic
   canStartAtAnyRecord: boolean;
   /** The head holds no whole record, so the layout is only a guess. */
   needsMore?: boolean;
-  filterChunks?: ChunkFilter;
+  /** Applied in order. */
+  filters?: ChunkFilter[];
   /** Set if only all of the text can show where the records are. It returns the detection to use from then on. */
   lookThrough?(text: AsyncIterable<Buffer>): Promise<Detect>;
 }
@@ -39,6 +40,16 @@ export type ChunkFilter = (
   notices: string[],
   readAgain?: () => AsyncIterable<RawChunk>,
 ) => AsyncIterable<RawChunk>;
+
+/** A filter that changes nothing, and adds the notice once a chunk shows its cause. */
+export function noticeOnSight(isShown: (bytes: Buffer) => boolean, notice: string): ChunkFilter {
+  return async function* (chunks, notices) {
+    for await (const chunk of chunks) {
+      if (!notices.includes(notice) && isShown(chunk.bytes)) notices.push(notice);
+      yield chunk;
+    }
+  };
+}
 
 export type Detect = (head: Head, reading: Reading, name: string) => Detected;
 
@@ -51,9 +62,13 @@ async function* storedFrom(source: ByteSource, start: number): AsyncIterable<Buf
   for await (const block of source.read(start, undefined, true)) yield asBuffer(block);
 }
 
-async function* withByteOrderMark(text: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
-  yield Buffer.from('\ufeff');
-  yield* text;
+/** Saves the text of a stream to disk. A byte-order mark keeps --encoding from being applied to it a second time. */
+async function spoolText(source: ByteSource, text: Text, { scratch }: OpenContext): Promise<ByteSource> {
+  async function* marked() {
+    yield Buffer.from('\ufeff');
+    yield* text.all;
+  }
+  return (await import('../sources/spool.js')).spool(source, marked(), scratch);
 }
 
 /** Gives the errors of `step` the source's name, and a line counted from `line`. */
@@ -143,8 +158,8 @@ function openDetected(source: ByteSource, text: Text, detected: Detected, contex
   }
 
   function rowsOf(chunks: AsyncIterable<RawChunk>): AsyncIterable<RawChunk> {
-    const canReadAgain = source.version !== undefined;
-    return detected.filterChunks?.(chunks, notices, canReadAgain ? readAgain : undefined) ?? chunks;
+    const again = source.version === undefined ? undefined : readAgain;
+    return (detected.filters ?? []).reduce((rows, filter) => filter(rows, notices, again), chunks);
   }
 
   const opened: OpenSource = {
@@ -173,11 +188,7 @@ function openDetected(source: ByteSource, text: Text, detected: Detected, contex
       opened.missingRows = records.missingRows;
     },
     shareRead: ({ from, bytes }) => Math.min(1, (from.offset + bytes.length) / text.expansion() / size),
-    async spool() {
-      const { spool } = await import('../sources/spool.js');
-      // The mark keeps --encoding from being applied a second time.
-      return spool(source, withByteOrderMark(text.all), context.scratch);
-    },
+    spool: () => spoolText(source, text, context),
     close: text.close,
   };
   return opened;
@@ -193,11 +204,7 @@ async function openAfterLooking(
   lookThrough: NonNullable<Detected['lookThrough']>,
   context: OpenContext,
 ): Promise<OpenSource> {
-  let file = source;
-  if (source.version === undefined) {
-    const { spool } = await import('../sources/spool.js');
-    file = await spool(source, withByteOrderMark(text.all), context.scratch);
-  }
+  const file = source.version === undefined ? await spoolText(source, text, context) : source;
   const reopen = async () => openText(file, await peekStored(file), context.reading.encoding);
   const detect = lookedThrough.get(file) ?? (await lookThrough((file === source ? text : await reopen()).all));
   lookedThrough.set(file, detect);

@@ -160,7 +160,13 @@ test.each<[string, string, object[], ReadOptions?]>([
 });
 
 test.each<[string, string, string[]]>([
-  ['totals in any language', 'a,10,12\nb,8,9\nKokku,18,21\n', ['a', 'b']],
+  ['totals in any language', 'a,10,12\nb,8,9\nc,1,1\nd,2,2\ne,3,3\nKokku,24,27\n', ['a', 'b', 'c', 'd', 'e']],
+  ['totals with a unit', 'a,10,1.5 kg\nb,8,2 kg\nTotal (all),18 pcs.,3.5 kg\n', ['a', 'b']],
+  ['totals with a currency', 'a,USD 10.50,\nb,USD 8,\nTotal:,USD 18.50,\n', ['a', 'b']],
+  ['a film in third place', 'Alien,1,\nHeat,2,\nTotal Recall,3,\n', ['Alien', 'Heat', 'Total Recall']],
+  ['a band in third place', 'Abba,1,\nBlur,2,\nSum 41,3,\n', ['Abba', 'Blur', 'Sum 41']],
+  ['a firm called Total with a key of its own', '1,Shell,1\n2,BP,2\n3,Total,3\n', ['1', '2', '3']],
+  ['a row with a key but no words', '1,,10\n2,,8\n3,,18\n', ['1', '2', '3']],
   ['totals of formatted numbers', 'a,"$1,200.50",1\nb,$3.25,2\nTotal,"$1,203.75",\n', ['a', 'b']],
   ['a note with no gap', 'a,1,2\nSource: the office\n', ['a']],
   ['a firm called Total', 'Shell,10,12\nBP,8,9\nTotal,11,7\n', ['Shell', 'BP', 'Total']],
@@ -180,6 +186,44 @@ test.each<[string, string, string[]]>([
   ['a row that reads like a note', 'a,1,2\n\nNote: this one,,\nb,3,4\n', ['a', 'Note: this one', 'b']],
 ])('below the table: %s', async (_, rows, keys) => {
   expect(await keysOf(`id,x,y\n${rows}`)).toEqual(keys);
+});
+
+test.each<[string, string, RegExp]>([
+  ['a firm called Total in third place', 'a,1,\nb,2,\nTotal,3,\n', /their totals/],
+  ['a film with a sum by chance', 'a,15,\nb,27,\nTotal Recall,42,\n', /their totals/],
+  ['a bundle that costs as much as its parts', 'a,10.99,\nb,12.50,\nbundle,23.49,\n', /their totals/],
+  ['few sums under an unknown word', 'a,10,12\nb,8,9\nKokku,18,21\n', /their totals/],
+  ['two words of a phrase', 'a,1,2\nb,5,5\n\nUnaudited figures,,\n', /a note/],
+  ['a long name', 'a,1,2\nb,5,5\n\nSan Luis Obispo,,\n', /a note/],
+  ['a name above a note', 'a,1,2\nb,5,5\n\nOslo,,\nSource: the office,,\n', /a note/],
+])('a last line that may be a row is rejected: %s', async (_, rows, cause) => {
+  for (const blockBytes of [3, 1 << 16]) {
+    const { items, rejects } = await read(`id,x,y\n${rows}`, { blockBytes });
+    expect(items.map(({ id }) => id!.S)).toEqual(['a', 'b']);
+    expect(rejects).toMatchObject([{ code: 'ambiguous', reason: expect.stringMatching(cause) }]);
+  }
+  expect((await read(`id,x,y\n${rows}`, { dialect: 'plain' })).rejects).toEqual([]);
+});
+
+test('subtotals far down are rejected, and the grand total is left out', async () => {
+  const north = many(30_000, (i) => `north${i},${i % 10}`);
+  const rest = 'North Total,135000\nTotal Recall,7\nFilms Total,7\nx,4\ny,5\nZwischensumme,9\nGrand Total,135016\n';
+  for (const content of [`id,n\n${north}${rest}`, gzipSync(`id,n\n${north}${rest}`)]) {
+    const { items, rejects, notices } = await read(content);
+    expect(items.slice(29_999).map(({ id }) => id!.S)).toEqual(['north29999', 'Total Recall', 'x', 'y']);
+    expect(rejects.map(({ line }) => line)).toEqual([30_002, 30_004, 30_007]);
+    expect(notices.join()).toMatch(/line 30008 holds the totals/);
+  }
+});
+
+test.each([0, 20_000])('the console\'s "null" among numbers is NULL after %i rows', async (rows) => {
+  const above = many(rows + 1, (i) => `"key${i}","${i}","text"`);
+  for (const types of [undefined, 'n=N']) {
+    const { items, rejects, notices } = await read(`"id","n","a"\n${above}"null","null","x"\n`, { types });
+    expect(items.at(-1)).toEqual({ id: { S: 'null' }, n: { NULL: true }, a: { S: 'x' } });
+    expect(rejects).toEqual([]);
+    expect(notices.join()).toMatch(/DynamoDB console/);
+  }
 });
 
 test('the totals and notes of a large file are found, compressed or not', async () => {
@@ -207,6 +251,7 @@ test.each<[string, (i: number) => string, string, RegExp]>([
   ['id,a', (i) => `key${i},text`, 'z,NULL', /--null NULL/],
   ['id\ta', (i) => `key${i}\ttext`, 'y\t"Open\nz\t12"', /--quotes none/],
   ['"id","a"', (i) => `"key${i}","text"`, '"z","[{""S"":""x""}]"', /--dialect console/],
+  ['"id","a"', (i) => `"key${i}","text"`, '"z","null"', /null in "a".*--dialect console/],
   ['id,a', (i) => `key${i},text`, 'z,x\\,y', /--escape backslash/],
 ])('rejects a late row that the top of %j does not settle', async (header, row, last, reason) => {
   const { items, rejects } = await read(`${header}\n${many(20_000, row)}${last}\n`);

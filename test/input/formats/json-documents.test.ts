@@ -192,3 +192,13 @@ describe('what is named', () => {
     await expect(read('id\x03{"s":"a"}\x02n\x03{"n":"1"}\n')).rejects.toThrow(/Data Pipeline/);
   });
 });
+
+test('--skip-lines is applied once to a document that must be looked through', async () => {
+  const rows = Array.from({ length: 10_000 }, (_, i) => `{"id":"key${i}"}`);
+  const { items, rejects } = await read(`HTTP/1.1 200 OK\n{"data":[\n${rows.join(',\n')}\n]}\n`, {
+    skipLines: 1,
+    format: 'json',
+  });
+  expect(rejects).toEqual([]);
+  expect(items).toHaveLength(10_000);
+});

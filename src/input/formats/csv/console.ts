@@ -1,10 +1,12 @@
 // The cells of the DynamoDB console's "Download results to CSV", whose header has no types.
 import { COMMA } from '../../../util/bytes.js';
 import { quoted } from '../../../util/text.js';
-import type { CsvLayout, Reading } from '../../layout.js';
+import type { CsvColumn, CsvLayout, Reading } from '../../layout.js';
 import { BrokenInput } from '../../records.js';
-import type { Cell, Top } from './top.js';
+import type { Top } from './top.js';
 
+export const CONSOLE_REMEDY =
+  'pass --dialect console for a download from the DynamoDB console, or --dialect plain for text';
 const NEVER_TEXT = /^(-?\d+(\.\d+)?|true|false|\[\]|\{\})$/;
 
 const isObject = (value: unknown): value is object => typeof value === 'object' && value !== null;
@@ -37,24 +39,36 @@ export function consoleTypeOf(cell: string): 'M' | 'L' | 'NULL' | 'plain JSON' |
 export const isConsoleOnly = (cell: string): boolean =>
   cell.includes('"') && ['M', 'L'].includes(consoleTypeOf(cell) ?? '');
 
-/** For a file with no map or list, in which every cell is quoted. Among numbers `null` is no word, but among text it may be. */
-export function hasConsoleNulls(rows: Top, layout: CsvLayout, { required, unused = [] }: Reading): boolean {
+/**
+ * Says for each column what `"null"` would be, in a file that has no map or list, and in which every cell is quoted.
+ * Among numbers it is no word, but among text it may be.
+ */
+export function withConsoleNulls(rows: Top, layout: CsvLayout, { required, unused = [] }: Reading): CsvColumn[] {
   const isLikeDownload = layout.delimiter === COMMA && layout.header.startsWith('"') && !layout.bareValues;
-  if (!isLikeDownload || layout.nulls.includes('null') || !rows.head.bytes.includes('"null"')) return false;
-  const isNull = ({ text }: Cell) => text === 'null';
-  const withNulls = layout.columns
-    .map(({ name, key }, place) => ({ name: key ?? name, cells: rows.column(place, rows.count) }))
-    .filter(({ name, cells }) => !required.includes(name) && !unused.includes(name) && cells.some(isNull));
-  const isNeverText = ({ cells }: { cells: Cell[] }) => {
-    const values = cells.filter((cell) => cell.text !== '' && !isNull(cell));
-    return values.length > 0 && values.every(({ text }) => NEVER_TEXT.test(text));
-  };
-  if (withNulls.some(isNeverText)) return true;
-  const [doubtful] = withNulls;
-  if (!doubtful) return false;
-  const remedy = 'pass --dialect console for a download from the DynamoDB console, or --dialect plain for text';
-  throw new BrokenInput(
-    `null in ${quoted(doubtful.name)} may be NULL or text; ${remedy}`,
-    doubtful.cells.find(isNull)!.linesBefore,
-  );
+  if (!isLikeDownload || layout.nulls.includes('null')) return layout.columns;
+  return layout.columns.map((column, place) => {
+    const name = column.key ?? column.name;
+    if (required.includes(name) || unused.includes(name)) return column;
+    const values = rows.column(place, rows.count).filter(({ text }) => text !== '' && text !== 'null');
+    const isNeverText = values.length > 0 && values.every(({ text }) => NEVER_TEXT.test(text));
+    return { ...column, consoleNull: isNeverText ? 'NULL' : 'doubtful' };
+  });
 }
+
+/** Whether a `"null"` at the top shows that the console wrote the file. It throws if there are only doubtful ones. */
+export function hasConsoleNulls(rows: Top, columns: CsvColumn[]): boolean {
+  const firstNulls = columns.flatMap(({ name, consoleNull }, place) => {
+    const cell = consoleNull && rows.column(place, rows.count).find(({ text }) => text === 'null');
+    return cell ? { name, consoleNull, cell } : [];
+  });
+  if (firstNulls.some(({ consoleNull }) => consoleNull === 'NULL')) return true;
+  const [doubtful] = firstNulls;
+  if (!doubtful) return false;
+  throw new BrokenInput(nullInDoubt(doubtful.name), doubtful.cell.linesBefore);
+}
+
+export const nullInDoubt = (column: string): string =>
+  `null in ${quoted(column)} may be NULL or text; ${CONSOLE_REMEDY}`;
+
+/** The search leaves out the opening quote, since in such a file a quote is the commonest byte. */
+export const mayHoldQuotedNull = (bytes: Buffer): boolean => bytes.includes('null"');

@@ -8,8 +8,9 @@ import { isSought, noticeOf } from '../../dialects.js';
 import type { CsvColumn, CsvDialect, CsvLayout, Reading } from '../../layout.js';
 import type { Head } from '../../peek.js';
 import { BrokenInput } from '../../records.js';
-import { below, type Detected } from '../text-format.js';
+import { below, type ChunkFilter, type Detected, noticeOnSight } from '../text-format.js';
 import { detectBelowComments } from './comments.js';
+import { mayHoldQuotedNull } from './console.js';
 import { detectEscapes, isDumpDelimiter } from './escapes.js';
 import { footerFilter } from './footer.js';
 import { missingColumns, refuseRepeatedNames, toColumns } from './header.js';
@@ -171,9 +172,10 @@ function detectTable(head: Head, reading: Reading, name: string): Detected {
   const names = columns.map(({ name }) => name);
   const header = hasHeader ? top.text(row).toString() : '';
   const missing = missingColumns(columns, reading);
-  const firstRow = hasHeader && missing.length > 0 && row + 1 < top.count && top.text(row + 1).toString();
-  const fault = firstRow && separatorFault(header, firstRow, missing[0]!);
-  if (fault) throw new BrokenInput(fault, lines);
+  if (hasHeader && missing.length > 0 && row + 1 < top.count) {
+    const fault = separatorFault(header, top.text(row + 1).toString(), missing[0]!);
+    if (fault) throw new BrokenInput(fault, lines);
+  }
   const hasUnderline = hasHeader && isSought('underline', reading) && isUnderlined(top, row);
   const lastHeaderRow = hasUnderline ? row + 1 : row;
   const isRejectedRows = REJECTED_ROWS.test(name);
@@ -214,8 +216,11 @@ function detectTable(head: Head, reading: Reading, name: string): Detected {
   if (layout.quotedNulls && !layout.bareValues)
     notices.push('every cell is quoted, so --null also applies to quoted cells');
   if (layout.numbers.mark && !reading.decimal) notices.push('numbers are read with a decimal comma (see --decimal)');
-  const mayHaveFooter =
-    isSought('notesBelow', reading) && !isRejectedRows && columns.length > 1 && missing.length === 0;
+  const filters: ChunkFilter[] = [];
+  if (layout.columns.some(({ consoleNull }) => consoleNull === 'NULL'))
+    filters.push(noticeOnSight(mayHoldQuotedNull, noticeOf('consoleNulls')));
+  if (isSought('notesBelow', reading) && !isRejectedRows && columns.length > 1 && missing.length === 0)
+    filters.push(below(start.line - 1, () => footerFilter(layout, rows, reading.required)));
   return {
     layout,
     notices,
@@ -223,7 +228,7 @@ function detectTable(head: Head, reading: Reading, name: string): Detected {
     start,
     canStartAtAnyRecord: true,
     splitter: () => new CsvSplitter(layout),
-    filterChunks: mayHaveFooter ? below(start.line - 1, () => footerFilter(layout, rows, reading.required)) : undefined,
+    filters,
   };
 }
 

@@ -11,10 +11,13 @@ const MEANINGS = new Int16Array(256).fill(-1);
 for (const [letter, meaning] of Object.entries(LETTERS)) MEANINGS[letter.charCodeAt(0)] = meaning.charCodeAt(0);
 for (const byte of Buffer.from('\\"\',;|\t\n\r')) MEANINGS[byte] = byte;
 
-export const NULL_ESCAPE = '\\N';
+export const NULL_ESCAPE = Buffer.from('\\N');
 
 /** The separators that database dumps use without quotes. */
 export const isDumpDelimiter = (delimiter: number): boolean => delimiter === TAB || delimiter === PIPE;
+
+/** A byte as a regular expression spells it. */
+export const inPattern = (byte: number): string => `\\x${byte.toString(16).padStart(2, '0')}`;
 
 const unescaped = new ByteWriter();
 
@@ -40,7 +43,7 @@ export function looksEscaped(bytes: Buffer, start: number, end: number): boolean
   let found = false;
   for (let at = start; at < end; at++) {
     if (bytes[at] !== BACKSLASH) continue;
-    if (++at === end || (MEANINGS[bytes[at]!]! < 0 && bytes[at] !== NULL_ESCAPE.charCodeAt(1))) return false;
+    if (++at === end || (MEANINGS[bytes[at]!]! < 0 && bytes[at] !== NULL_ESCAPE[1])) return false;
     found = true;
   }
   return found;
@@ -53,7 +56,7 @@ export function detectEscapes(head: Buffer, delimiter: number): CsvDialect['esca
   const text = head.toString('latin1', 0, head.findLastIndex((byte) => byte !== BACKSLASH) + 1);
   if (!looksEscaped(head, 0, text.length)) return isDumpDelimiter(delimiter) ? 'none' : 'unsettled';
   const bare = text.replaceAll('\\\\', '__');
-  const edge = `[\\x${delimiter.toString(16).padStart(2, '0')}\\r\\n]`;
+  const edge = `[${inPattern(delimiter)}\\r\\n]`;
   const hasEscapedQuote = new RegExp(`(^|${edge})"[^"\\n]*\\\\"(?!"|${edge}|$)`).test(bare);
   const hasNull = new RegExp(`(^|${edge})\\\\N(${edge}|$)`).test(bare);
   return hasEscapedQuote || (hasNull && isDumpDelimiter(delimiter)) ? 'backslash' : 'unsettled';

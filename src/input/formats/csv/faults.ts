@@ -8,7 +8,6 @@ import { holdsWholeRows } from './dumps.js';
 import { isDumpDelimiter, looksEscaped, NULL_ESCAPE } from './escapes.js';
 import { parseRecord } from './parse.js';
 
-const NULL_CELL = Buffer.from(NULL_ESCAPE);
 /** csv-parse makes a string of every cell, which for a long record of separators takes too much memory. */
 const MAX_REPARSED_BYTES = 1 << 16;
 
@@ -47,7 +46,7 @@ export function refuseSwallowedRows(record: Span, { columns }: CsvLayout): void 
 
 /** For a file whose top did not show whether backslashes are escapes. */
 export function refuseIfEscaped(column: string, cell: Span, { delimiter }: CsvLayout): void {
-  if (cell.equals(NULL_CELL)) {
+  if (cell.equals(NULL_ESCAPE)) {
     const remedy = "pass --escape backslash for a database dump, else --null '\\N' or --escape none";
     throw new RowError('ambiguous', `${quoted(column)}: \\N may be a null or text; ${remedy}`);
   }

@@ -1,31 +1,27 @@
 // Leaves out what a spreadsheet has under its table: a totals row, and notes. Only the end of the file shows that they
-// are not rows, so records that could be either are held back until a row follows them or the file ends.
+// are not rows, so records that could be either are held back until a row follows them or the file ends. A record that
+// could still be either is rejected, and so is a subtotal.
 import { positionOf, type RawChunk, recordBytes, recordCount, slice } from '../../chunker.js';
 import { noticeOf } from '../../dialects.js';
 import type { CsvLayout } from '../../layout.js';
-import { BrokenInput } from '../../records.js';
+import { BrokenInput, lineBreaksIn } from '../../records.js';
 import type { ChunkFilter } from '../text-format.js';
 import { fewestFieldsOf } from './faults.js';
-import { EVIDENCE_ROWS, splitCells, type Top } from './top.js';
-import { ColumnSums, hasWordForTotal, isSubtotalLabel, mayBeTotals, summedColumns } from './totals.js';
+import { canBeStored, isNarrow, judgeNote, type RowShape } from './notes.js';
+import { summedColumns } from './sums.js';
+import { EVIDENCE_ROWS, type Top, trimmedCells } from './top.js';
+import { mayBeTotals, mayHoldSubtotals, RunningTotals, type SummedTable } from './totals.js';
 
 const MOST_NOTES = 500;
 const SAMPLE_ROWS = 20;
 const NEIGHBOURS = 8;
-/** A firm called Total may well come third, with a 3. */
-const EVIDENCE_FOR_SUBTOTALS = 2;
-/** A word that opens a note, the mark of a footnote, or the count that psql and sqlcmd print. */
-const NOTE_MARK =
-  /^((sources?|notes?|footnotes?|quellen?|anmerkung(en)?|hinweis|fuentes?|font[ei]|notas?|remarques?|bron|kilde|källa|lähde|источник|注|出典|资料来源) ?[:：]|(\*+|©|†|\d\d?\)|\(\d\d?\)|\[\d\d?\]) .*\p{L}.*[ .]|\(\d+ rows?( affected)?\)$)/iu;
-const SENTENCE = /(\S+ ){3}|: |:$|\S \S+ \S+\.$|^(sources?|notes?|footnotes?)$/i;
-const NOTE_WORD = /\b(confidential|provisional|preliminary|copyright|generated|exported|printed|updated)\b/i;
-const TWO_WORDS = /\S \S/;
-const THREE_WORDS = /\S \S+ \S/;
-/** Such as `note:17`, which is a key and no note. */
-const PREFIXED_KEY = /^\w+:\S+$/;
+
+const REMEDY = 'remove it from the file, or pass --dialect plain to load it as a row';
+const MAY_BE_TOTALS = `this row adds up the rows above it, so it may hold their totals; ${REMEDY}`;
+const MAY_BE_NOTE = `this line stands apart below the table, so it may be a note; ${REMEDY}`;
 
 /** A record near the end of what has been read. */
-interface Line {
+interface HeldRecord {
   /** It has only this record, in bytes of its own. */
   chunk: RawChunk;
   cells: string[];
@@ -33,66 +29,44 @@ interface Line {
 }
 
 const lineAfter = (chunk: RawChunk, record: number) =>
-  positionOf(chunk, record).line + recordBytes(chunk, record).toString('latin1').split('\n').length;
+  positionOf(chunk, record).line + lineBreaksIn(recordBytes(chunk, record)) + 1;
+
+const rejected = (chunk: RawChunk, doubt: string): RawChunk => ({ ...chunk, layout: { ...chunk.layout, doubt } });
+
+/** The records up to `end`, with each of the `subtotals` in a rejected chunk of its own. */
+function* splitAtSubtotals(chunk: RawChunk, end: number, subtotals: number[]): Iterable<RawChunk> {
+  let first = 0;
+  for (const subtotal of subtotals) {
+    if (first < subtotal) yield slice(chunk, first, subtotal);
+    first = subtotal + 1;
+    yield rejected(slice(chunk, subtotal, first), MAY_BE_TOTALS);
+  }
+  if (first < end) yield end - first === recordCount(chunk) ? chunk : slice(chunk, first, end);
+}
 
 class Footer {
-  readonly #width: number;
-  readonly #sample: string[][];
-  readonly #places: number[];
+  readonly #table: SummedTable & RowShape;
   /** False where empty lines stand between the rows too. */
   readonly #gapsTell: boolean;
 
-  constructor(
-    private readonly layout: CsvLayout,
-    rows: Top,
-    keyPlaces: number[],
-  ) {
-    this.#width = fewestFieldsOf(layout);
-    const cellsOf = (row: number) => rows.fields(row).map(({ text }) => text.trim());
-    const tableRows = rows.rows(0, SAMPLE_ROWS).filter((row) => !this.#isNarrow(cellsOf(row)));
-    this.#sample = tableRows.map(cellsOf);
-    this.#places = summedColumns(this.#sample, this.#width, keyPlaces);
+  constructor(layout: CsvLayout, rows: Top, keyPlaces: number[]) {
+    const width = fewestFieldsOf(layout);
+    const cellsOf = (row: number) => trimmedCells(rows.text(row), layout, width);
+    const tableRows = rows.rows(0, SAMPLE_ROWS).filter((row) => !isNarrow(cellsOf(row), width));
+    const sample = tableRows.map(cellsOf);
+    const summedPlaces = summedColumns(sample, width, keyPlaces);
+    const firstCells = sample.map((cells) => cells[0]!);
+    const startsWithNumber = summedPlaces[0] === 0;
+    this.#table = { dialect: layout, width, summedPlaces, keyPlaces, firstCells, startsWithNumber };
     const gaps = tableRows.filter((row) => row > 0 && rows.linesBefore(row) > rows.linesBefore(row - 1) + 1);
     this.#gapsTell = 2 * gaps.length < tableRows.length;
   }
 
   #cellsOf(chunk: RawChunk, record: number): string[] {
-    return splitCells(recordBytes(chunk, record), this.layout, this.#width + 1).map(({ text }) => text.trim());
+    return trimmedCells(recordBytes(chunk, record), this.#table.dialect, this.#table.width);
   }
 
-  /** Whether it has too few values to be surely a row. */
-  #isNarrow(cells: string[]): boolean {
-    const filled = cells.filter((cell) => cell !== '').length;
-    if (filled === 1) return cells[0] !== '';
-    return NOTE_MARK.test(cells[0] ?? '') && (cells.length < this.#width || (filled === 2 && /[:：]$/.test(cells[0]!)));
-  }
-
-  /** A key may stand alone in the last row, so a note must also read unlike the values above it. */
-  #readsAsNote({ cells }: Line, isBelowGap: boolean): boolean {
-    const text = cells[0]!;
-    const above = this.#sample.map((row) => row[0]!);
-    const isUnlikeAbove = (pattern: RegExp) => pattern.test(text) && !above.some((value) => pattern.test(value));
-    if (isUnlikeAbove(NOTE_MARK) && (isBelowGap || !PREFIXED_KEY.test(text))) return true;
-    if (this.#places[0] === 0 && isUnlikeAbove(isBelowGap ? /\p{L}.* /u : /\p{L}.* .* /u)) return true;
-    if (cells.length < this.#width && isUnlikeAbove(/^# /)) return true;
-    if (!isBelowGap) return false;
-    // With too few cells it could not be loaded as a row.
-    const fewestWords = cells.length < this.#width ? TWO_WORDS : THREE_WORDS;
-    return [SENTENCE, NOTE_WORD, fewestWords].some(isUnlikeAbove);
-  }
-
-  /** Where the notes begin among the last lines. Below a gap, one clear note shows what its neighbours are. */
-  #firstNote(lines: Line[]): number {
-    let gap: number | undefined;
-    for (const [i, line] of lines.entries()) {
-      if (!this.#isNarrow(line.cells)) continue;
-      if (line.isAfterGap) gap = i;
-      if (this.#readsAsNote(line, gap !== undefined)) return gap ?? i;
-    }
-    return lines.length;
-  }
-
-  #lineOf(chunk: RawChunk, record: number, lineBeforeChunk: number): Line {
+  #hold(chunk: RawChunk, record: number, lineBeforeChunk: number): HeldRecord {
     const alone = slice(chunk, record, record + 1);
     const expected = record > 0 ? lineAfter(chunk, record - 1) : lineBeforeChunk;
     return {
@@ -102,83 +76,108 @@ class Footer {
     };
   }
 
-  #mayBeTotals(chunk: RawChunk, record: number): boolean {
-    if (this.#places.length === 0) return false;
+  /** Where the narrow records at the end of a chunk begin. */
+  #firstNarrow(chunk: RawChunk): number {
+    const count = recordCount(chunk);
+    let first = count;
+    while (first > 0 && count - first < MOST_NOTES && isNarrow(this.#cellsOf(chunk, first - 1), this.#table.width))
+      first--;
+    return first;
+  }
+
+  #mayBeTotals(chunk: RawChunk, record: number, running: RunningTotals | undefined): boolean {
+    if (this.#table.summedPlaces.length === 0) return false;
+    if (running) return running.judge(this.#cellsOf(chunk, record)) !== 'row';
     // Near the top summing costs nothing, and the quick test can be misled by negative numbers.
     const neighbours = chunk.from.record + record < MOST_NOTES ? 0 : Math.min(NEIGHBOURS, record);
     const above = Array.from({ length: neighbours }, (_, i) => this.#cellsOf(chunk, record - 1 - i));
-    return mayBeTotals(this.#cellsOf(chunk, record), above, this.#places);
+    return mayBeTotals(this.#cellsOf(chunk, record), above, this.#table);
   }
 
-  async #sumsBefore({ chunk: last }: Line, chunks: AsyncIterable<RawChunk>): Promise<ColumnSums> {
-    const sums = new ColumnSums(this.layout, this.#places);
-    for await (const chunk of chunks)
-      sums.add(chunk, 0, Math.max(0, Math.min(recordCount(chunk), last.from.record - chunk.from.record)));
-    return sums;
-  }
-
-  /** Totals between the rows would be stored as items, and whether they are wanted cannot be known. */
-  refuseSubtotals(rows: Top): void {
-    if (this.#places.length === 0 || !hasWordForTotal(rows.labels)) return;
-    const table = rows.rows(0, EVIDENCE_ROWS).map((row) => rows.fields(row).map(({ text }) => text.trim()));
-    const lastRow = table.findLastIndex((cells) => !this.#isNarrow(cells));
-    const sums = new ColumnSums(this.layout, this.#places);
-    for (const [row, cells] of table.slice(0, Math.max(0, lastRow)).entries()) {
-      if (row > 1 && isSubtotalLabel(cells[0]!) && sums.areTotals(cells, EVIDENCE_FOR_SUBTOTALS)) {
-        const remedy = 'remove the totals from the file, or pass --dialect plain to load them as rows';
-        throw new BrokenInput(
-          `this row adds up the rows above it, and more rows follow; ${remedy}`,
-          rows.linesBefore(row),
-        );
-      }
-      sums.addRecord(rows.head.bytes, rows.startOf(row), rows.endOf(row));
+  async #totalsBefore({ from }: RawChunk, chunks: AsyncIterable<RawChunk>): Promise<RunningTotals> {
+    const totals = new RunningTotals(this.#table);
+    for await (const chunk of chunks) {
+      if (chunk.from.record >= from.record) break;
+      totals.add(chunk, 0, Math.min(recordCount(chunk), from.record - chunk.from.record));
     }
+    return totals;
   }
 
-  /** A text that cannot be read again is summed as it passes, so that its rows need not wait either. */
+  /** Subtotals near the top stop the run before any write, since the rows below them may be averages or the like. */
+  refuseSubtotals(rows: Top): void {
+    const top = { bytes: rows.head.bytes, records: rows.records(EVIDENCE_ROWS) };
+    if (!mayHoldSubtotals(top, this.#table)) return;
+    const { dialect, width } = this.#table;
+    const isWide = (row: number) => !isNarrow(trimmedCells(rows.text(row), dialect, width), width);
+    const [subtotal] = new RunningTotals(this.#table).add(top, 0, rows.rows(0, EVIDENCE_ROWS).findLastIndex(isWide));
+    if (subtotal === undefined) return;
+    const remedy = 'remove the totals from the file, or pass --dialect plain to load them as rows';
+    const problem = 'this row adds up the rows above it, and more rows follow';
+    throw new BrokenInput(`${problem}; ${remedy}`, rows.linesBefore(subtotal));
+  }
+
+  /** Sorts the narrow records at the end of the file. Those above a note, and below the same gap, may belong to it. */
+  #sortNotes(last: HeldRecord[]): { rows: HeldRecord[]; doubtful: HeldRecord[]; notes: HeldRecord[] } {
+    let gap: number | undefined;
+    let rowsEnd: number | undefined;
+    let firstNote = last.length;
+    for (const [i, { cells, isAfterGap }] of last.entries()) {
+      if (isAfterGap) gap = i;
+      const verdict = judgeNote(cells, gap !== undefined, this.#table);
+      if (verdict !== 'row') rowsEnd ??= gap ?? i;
+      if (verdict !== 'note') continue;
+      firstNote = i;
+      break;
+    }
+    rowsEnd ??= last.length;
+    while (firstNote > rowsEnd && !canBeStored(last[firstNote - 1]!.cells, this.#table)) firstNote--;
+    return { rows: last.slice(0, rowsEnd), doubtful: last.slice(rowsEnd, firstNote), notes: last.slice(firstNote) };
+  }
+
+  /** A stream is summed as it passes. A file is summed only once it shows what may be totals, by reading it again. */
   async *filter(...[chunks, notices, readAgain]: Parameters<ChunkFilter>): AsyncIterable<RawChunk> {
-    const running = readAgain ? undefined : new ColumnSums(this.layout, this.#places);
-    let held: Line[] = [];
+    let running = readAgain ? undefined : new RunningTotals(this.#table);
+    let held: HeldRecord[] = [];
     let nextLine = Number.POSITIVE_INFINITY;
     for await (const chunk of chunks) {
+      if (!running && mayHoldSubtotals(chunk, this.#table))
+        running = await this.#totalsBefore(held[0]?.chunk ?? chunk, readAgain!());
       const count = recordCount(chunk);
-      let narrow = count;
-      while (narrow > 0 && count - narrow < MOST_NOTES && this.#isNarrow(this.#cellsOf(chunk, narrow - 1))) narrow--;
-      if (narrow > 0 || held.length > MOST_NOTES) {
-        for (const line of held.splice(0)) {
-          running?.add(line.chunk, 0, 1);
-          yield line.chunk;
-        }
+      const firstNarrow = this.#firstNarrow(chunk);
+      if (firstNarrow > 0 || held.length > MOST_NOTES) {
+        for (const record of held.splice(0))
+          yield* splitAtSubtotals(record.chunk, 1, running?.add(record.chunk, 0, 1) ?? []);
       }
-      let lines = Array.from({ length: count - narrow }, (_, i) => this.#lineOf(chunk, narrow + i, nextLine));
+      let waiting = Array.from({ length: count - firstNarrow }, (_, i) => this.#hold(chunk, firstNarrow + i, nextLine));
       if (held.length === 0) {
-        const first = lines.findIndex((line) => line.isAfterGap || this.#readsAsNote(line, false));
-        lines = first < 0 ? [] : lines.slice(first);
+        const first = waiting.findIndex(
+          ({ cells, isAfterGap }) => isAfterGap || judgeNote(cells, false, this.#table) !== 'row',
+        );
+        waiting = first < 0 ? [] : waiting.slice(first);
       }
-      let rows = count - lines.length;
-      if (rows > 0) {
-        running?.add(chunk, 0, rows - 1);
-        const isLastWide = rows === narrow;
-        if (
-          isLastWide &&
-          (running ? running.areTotals(this.#cellsOf(chunk, rows - 1)) : this.#mayBeTotals(chunk, rows - 1))
-        )
-          lines.unshift(this.#lineOf(chunk, --rows, nextLine));
-        else running?.add(chunk, rows - 1, rows);
-      }
-      held = [...held, ...lines];
+      let rows = count - waiting.length;
+      const subtotals = running?.add(chunk, 0, rows - 1) ?? [];
+      if (rows > 0 && rows === firstNarrow && this.#mayBeTotals(chunk, rows - 1, running))
+        waiting.unshift(this.#hold(chunk, --rows, nextLine));
+      else if (rows > 0 && running) subtotals.push(...running.add(chunk, rows - 1, rows));
+      held = [...held, ...waiting];
       nextLine = lineAfter(chunk, count - 1);
-      if (rows > 0) yield rows === count ? chunk : slice(chunk, 0, rows);
+      yield* splitAtSubtotals(chunk, rows, subtotals);
     }
 
-    const [note] = held.splice(this.#firstNote(held));
-    const [last] = held;
-    if (last && held.length === 1 && !this.#isNarrow(last.cells)) {
-      const sums = running ?? (await this.#sumsBefore(last, readAgain!()));
-      if (sums.areTotals(last.cells)) notices.push(noticeOf('totalsRow', held.pop()!.chunk.from.line));
+    const lastWide = held[0] && !isNarrow(held[0].cells, this.#table.width) ? held.shift() : undefined;
+    const { rows, doubtful, notes } = this.#sortNotes(held);
+    if (lastWide) {
+      const { chunk, cells } = lastWide;
+      const verdict = (running ?? (await this.#totalsBefore(chunk, readAgain!()))).judge(cells);
+      // Only the last records can be left out, since the others keep their numbers.
+      const isLast = rows.length + doubtful.length === 0;
+      if (verdict === 'totals' && isLast) notices.push(noticeOf('totalsRow', chunk.from.line));
+      else yield verdict === 'row' ? chunk : rejected(chunk, MAY_BE_TOTALS);
     }
-    if (note) notices.push(noticeOf('notesBelow', note.chunk.from.line));
-    for (const line of held) yield line.chunk;
+    if (notes[0]) notices.push(noticeOf('notesBelow', notes[0].chunk.from.line));
+    for (const { chunk } of rows) yield chunk;
+    for (const { chunk } of doubtful) yield rejected(chunk, MAY_BE_NOTE);
   }
 }
 

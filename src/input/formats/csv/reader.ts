@@ -8,17 +8,17 @@ import { ShortcutWalker } from '../../../encode/shape/shortcut-walker.js';
 import { allowsShortcut, Junction, Shortcut } from '../../../encode/shape/shortcuts.js';
 import { BACKSLASH, QUOTE, SPACE, Span } from '../../../util/bytes.js';
 import { quoted } from '../../../util/text.js';
-import type { CsvLayout } from '../../layout.js';
+import type { CsvColumn, CsvLayout } from '../../layout.js';
 import type { RecordReader } from '../../records.js';
 import { find, isAllBlank, trim, typeOfBare } from './cells.js';
-import { consoleTypeOf, isConsoleOnly } from './console.js';
+import { CONSOLE_REMEDY, consoleTypeOf, isConsoleOnly, mayHoldQuotedNull, nullInDoubt } from './console.js';
 import { NULL_REMEDY, NULL_WORD } from './dumps.js';
 import { NULL_ESCAPE, unescapeCell } from './escapes.js';
 import { badQuotes, faultOfShape, fewestFieldsOf, ragged, refuseIfEscaped, refuseSwallowedRows } from './faults.js';
 import { spellingsOf } from './spellings.js';
 
 const NULL_WORD_CELL = Buffer.from(NULL_WORD);
-const NULL_CELL = Buffer.from(NULL_ESCAPE);
+const CONSOLE_NULL = Buffer.from('null');
 
 interface Field {
   column: Column;
@@ -28,6 +28,7 @@ interface Field {
   /** It has no name either, and is left out as long as it holds row numbers. */
   mustBeNumber: boolean;
   padded: boolean;
+  consoleNull: CsvColumn['consoleNull'];
   /** Takes an empty string, which a template does not count as a value. */
   withoutCapture: Column;
 }
@@ -48,6 +49,8 @@ export class CsvReader implements RecordReader {
   #doubtsQuotes = false;
   /** Where the chunk next has the word NULL while that is in doubt, or else the chunk's length. */
   #nextNull = 0;
+  /** Whether the chunk may have a "null" that is the console's. */
+  #hasConsoleNull = false;
   /** Whether the field that `#fieldEnd` found last needs unescaping. */
   #isEscaped = false;
 
@@ -56,21 +59,29 @@ export class CsvReader implements RecordReader {
     private readonly rows: RowWriter,
   ) {
     const { columns, delimiter, nulls, escapes } = layout;
-    this.#fields = columns.map(({ name, type, key, unnamed, rowNumbers, padded = false }) => {
+    this.#fields = columns.map(({ name, type, key, unnamed, rowNumbers, padded = false, consoleNull }) => {
       const named = key === undefined ? rows.column(name) : rows.columnAs(name, key);
       const isNameless = unnamed === true && named.attribute?.name === name;
       const mustBeNumber = isNameless && rowNumbers === true;
       const mustBeEmpty = isNameless && !mustBeNumber;
       const column = mustBeNumber ? rows.columnAs(name, undefined) : named;
       const withoutCapture = new Column(name, column.attribute, column.declared, undefined);
-      return { column, type: column.type ?? interned(type), mustBeEmpty, mustBeNumber, padded, withoutCapture };
+      return {
+        column,
+        type: column.type ?? interned(type),
+        mustBeEmpty,
+        mustBeNumber,
+        padded,
+        consoleNull,
+        withoutCapture,
+      };
     });
     this.#junctions = Array.from({ length: columns.length + 1 }, (_, place) => new Junction(place));
     // Profiles need to see every value.
     if (!rows.profiles) for (const place of columns.keys()) this.#addShortcuts(place);
     this.#walker = new ShortcutWalker(rows.items, delimiter, delimiter);
     this.#fewestFields = fewestFieldsOf(layout);
-    this.#nulls = [...nulls.map((token) => Buffer.from(token)), ...(escapes === 'backslash' ? [NULL_CELL] : [])];
+    this.#nulls = [...nulls.map((token) => Buffer.from(token)), ...(escapes === 'backslash' ? [NULL_ESCAPE] : [])];
     const header = layout.header || columns.map(({ name }) => name).join(String.fromCharCode(delimiter));
     this.#headers = columns.length > 1 ? [Buffer.from(header), Buffer.from(`\ufeff${header}`)] : [];
   }
@@ -91,6 +102,7 @@ export class CsvReader implements RecordReader {
     this.#doubtsBackslashes = hasBackslash && this.layout.escapes === 'unsettled';
     this.#doubtsQuotes = this.layout.doubtsQuotes === true && bytes.includes(QUOTE);
     this.#nextNull = this.layout.doubtsNulls ? this.#findNull(0) : bytes.length;
+    this.#hasConsoleNull = this.layout.doubtsConsole === true && mayHoldQuotedNull(bytes);
   }
 
   #findNull(from: number): number {
@@ -98,9 +110,9 @@ export class CsvReader implements RecordReader {
     return found < 0 ? this.#text.bytes.length : found;
   }
 
-  /** A shortcut would take the word NULL for text, so a record that has it is read field by field. */
+  /** A shortcut would take NULL or "null" for text, so a record that may have one is read field by field. */
   #readWithNull(start: number, end: number): void {
-    this.#nextNull = this.#findNull(end);
+    if (this.#nextNull < end) this.#nextNull = this.#findNull(end);
     let count = 0;
     for (let at = start; count === 0 || at < end; ) at = this.#readField(count++, at, end);
     if (count < this.#fewestFields) throw ragged(count, this.layout);
@@ -114,7 +126,7 @@ export class CsvReader implements RecordReader {
     for (let i = 0; i < headers.length; i++) if (text.equals(headers[i]!)) return false;
     if (this.#doubtsQuotes) refuseSwallowedRows(text, this.layout);
     try {
-      if (this.#nextNull < end) this.#readWithNull(start, end);
+      if (this.#nextNull < end || this.#hasConsoleNull) this.#readWithNull(start, end);
       else this.#readFields(start, end);
       return true;
     } catch (error) {
@@ -170,7 +182,7 @@ export class CsvReader implements RecordReader {
     }
   }
 
-  #cell({ column, type, mustBeEmpty, mustBeNumber }: Field, isQuoted: boolean): void {
+  #cell({ column, type, mustBeEmpty, mustBeNumber, consoleNull }: Field, isQuoted: boolean): void {
     const text = this.#text;
     if (!isQuoted || this.layout.quotedNulls) for (const token of this.#nulls) if (text.equals(token)) return;
     if ((mustBeEmpty || (type !== undefined && type !== 'S')) && isAllBlank(text)) return;
@@ -185,8 +197,10 @@ export class CsvReader implements RecordReader {
         this.rows.cell(column, typeOfBare(column, type, text), text, PLAIN_NUMBERS);
       return;
     }
+    const isLateNull = this.#hasConsoleNull && consoleNull !== undefined && isQuoted && text.equals(CONSOLE_NULL);
     const mayBeFromConsole = this.layout.dialect === 'console' || (this.layout.doubtsConsole && this.#isEscaped);
-    if (mayBeFromConsole && this.#consoleCell(column, type)) return;
+    if ((mayBeFromConsole || isLateNull) && this.#consoleCell(column, type, isLateNull ? consoleNull : undefined))
+      return;
     if (this.#doubtsBackslashes && !isQuoted && (column.attribute || column.capture))
       refuseIfEscaped(column.name, text, this.layout);
     this.rows.cell(
@@ -198,13 +212,13 @@ export class CsvReader implements RecordReader {
   }
 
   /** Writes a map, a list or a NULL as the console spells it. False for any other cell. */
-  #consoleCell(column: Column, type: ColumnType | undefined): boolean {
+  #consoleCell(column: Column, type: ColumnType | undefined, lateNull: CsvColumn['consoleNull']): boolean {
     if (type === 'S' || !column.attribute || column.attribute.keyType) return false;
     const text = this.#isEscaped ? unescapeCell(this.#text, true, false) : this.#text;
-    if (this.layout.doubtsConsole) {
+    if (lateNull === 'doubtful') throw new RowError('ambiguous', nullInDoubt(column.name));
+    if (this.layout.doubtsConsole && !lateNull) {
       if (type !== undefined || !isConsoleOnly(text.toString())) return false;
-      const remedy = 'pass --dialect console for a download from the console, or --dialect plain for text';
-      throw new RowError('ambiguous', `${quoted(column.name)} holds DynamoDB JSON; ${remedy}`);
+      throw new RowError('ambiguous', `${quoted(column.name)} holds DynamoDB JSON; ${CONSOLE_REMEDY}`);
     }
     const found = consoleTypeOf(text.toString());
     if (found === undefined || found === 'plain JSON' || (type !== undefined && found !== 'NULL')) return false;

@@ -4,7 +4,7 @@ import { sum } from '../../../util/numbers.js';
 import { isSought, noticeOf, type RecognitionName } from '../../dialects.js';
 import { type CsvLayout, EMPTY_QUOTES, type Reading } from '../../layout.js';
 import type { Head } from '../../peek.js';
-import { consoleTypeOf, hasConsoleNulls, isConsoleOnly } from './console.js';
+import { consoleTypeOf, hasConsoleNulls, isConsoleOnly, withConsoleNulls } from './console.js';
 import {
   hasNullWords,
   hasStrayQuotes,
@@ -13,7 +13,8 @@ import {
   quotesOnlyAtNeed,
   refuseUnexplainedQuotes,
 } from './dumps.js';
-import { inPattern, Top } from './top.js';
+import { inPattern } from './escapes.js';
+import { Top } from './top.js';
 
 export interface Evidence {
   /** The first rows below the header. */
@@ -71,8 +72,9 @@ const consoleDownload: Rule = ({ rows, layout, reading, quotesEveryCell, isRejec
     rows.column(place).some(({ text }) => consoleTypeOf(text) === 'plain JSON'),
   );
   if (hasPlainJson) return;
-  if (!isRejectedRows && hasConsoleNulls(rows, layout, reading)) return { dialect: 'console' };
-  return { doubtsConsole: true, isSilent: true };
+  const columns = withConsoleNulls(rows, layout, reading);
+  if (!isRejectedRows && hasConsoleNulls(rows, columns)) return { dialect: 'console' };
+  return { columns, doubtsConsole: true, isSilent: true };
 };
 
 const emptyStrings: Rule = ({ rows, layout, reading, quotesEveryCell, isRejectedRows }) => {

@@ -8,7 +8,8 @@ export function spellingsOf(layout: CsvLayout, type: ColumnType, isFirst: boolea
   const { delimiter, quoting, spaced, nulls, quotedNulls, numbers, header } = layout;
   const separator = String.fromCharCode(delimiter);
   const isNumber = type === 'N' && numbers.dotIsDecimal && !/[\d.-]/.test(separator);
-  const before = isFirst ? '' : spaced ? `${separator} ` : separator;
+  const between = spaced ? `${separator} ` : separator;
+  const before = isFirst ? '' : between;
   const inQuotes = (quote: string): Spelling[] => {
     const isOneCell = (text: string) => !/["\\]/.test(text) && (quote !== '' || !text.includes(separator));
     const fixed = (text: string, value?: boolean): Spelling[] =>
@@ -23,5 +24,6 @@ export function spellingsOf(layout: CsvLayout, type: ColumnType, isFirst: boolea
   };
   // What a cell without quotes is depends on its text, so it is read the long way.
   if (layout.bareValues) return [...inQuotes('"'), { type: undefined, lead: before }];
-  return (!quoting ? [''] : header.startsWith('"') ? ['"', ''] : ['', '"']).flatMap(inQuotes);
+  if (!quoting) return inQuotes('');
+  return (header.startsWith('"') ? ['"', ''] : ['', '"']).flatMap(inQuotes);
 }

@@ -1,10 +1,9 @@
 import { BACKSLASH, CR, LF, QUOTE, SPACE, TAB } from '../../../util/bytes.js';
 import type { CsvDialect } from '../../layout.js';
-import { Boundaries, BrokenInput, type Splitter, withoutTrailingCr } from '../../records.js';
+import { Boundaries, BrokenInput, INCOMPLETE, type Splitter, withoutTrailingCr } from '../../records.js';
 
 /** Within this many bytes a loop finds a quote sooner than a native search does. */
 const NEARBY = 32;
-const INCOMPLETE = -1;
 
 /** Cuts CSV at the line breaks that are outside quotes. It looks only at quotes and line breaks, never at fields. */
 export class CsvSplitter implements Splitter {

@@ -7,9 +7,6 @@ import { CsvSplitter } from './splitter.js';
 const WIDTH_ROWS = 40;
 export const EVIDENCE_ROWS = 200;
 
-/** A byte as a regular expression spells it. */
-export const inPattern = (byte: number): string => `\\x${byte.toString(16).padStart(2, '0')}`;
-
 export interface Cell {
   text: string;
   isQuoted: boolean;
@@ -18,7 +15,7 @@ export interface Cell {
 }
 
 /** At most `most` cells as they are spelled, for use as evidence. Unlike csv-parse, it tells which were quoted. */
-export function splitCells(record: Buffer, { delimiter, quoting }: CsvDialect, most: number, linesBefore = 0): Cell[] {
+function splitCells(record: Buffer, { delimiter, quoting }: CsvDialect, most: number, linesBefore = 0): Cell[] {
   const line = record.toString();
   const cells: Cell[] = [];
   for (let start = 0, end = 0; start <= line.length && cells.length < most; start = end + 1) {
@@ -31,6 +28,11 @@ export function splitCells(record: Buffer, { delimiter, quoting }: CsvDialect, m
     cells.push({ text, isQuoted, linesBefore });
   }
   return cells;
+}
+
+/** The texts of a record's cells, with one more than `width` if it has too many. */
+export function trimmedCells(record: Buffer, dialect: CsvDialect, width: number): string[] {
+  return splitCells(record, dialect, width + 1).map(({ text }) => text.trim());
 }
 
 /** The top of the file as one dialect reads it. */
@@ -87,10 +89,9 @@ export class Top {
     return this.#evidence;
   }
 
-  /** The first cell of each line of the evidence, a line each. */
-  get labels(): string {
-    const firstCell = new RegExp(`^("[^"\\n]*"|[^${inPattern(this.dialect.delimiter)}\\n]*)`, 'gm');
-    return Buffer.from(this.evidence.match(firstCell)!.join('\n'), 'latin1').toString();
+  /** The first rows, as a chunk lists its records. */
+  records(most: number): Int32Array {
+    return this.#words.subarray(0, Math.min(most, this.count) * RECORD_WORDS);
   }
 
   rows(from: number, most: number): number[] {

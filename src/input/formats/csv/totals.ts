@@ -1,174 +1,155 @@
-// Knows a totals row by its numbers, which are the sums of their columns.
-import { COMMA, DOT, QUOTE } from '../../../util/bytes.js';
+// Tells totals from rows, by their label and by how well their numbers match the sums of the rows above.
+import { QUOTE, SPACE, Span } from '../../../util/bytes.js';
 import type { RawChunk } from '../../chunker.js';
 import type { CsvDialect } from '../../layout.js';
 import { RECORD_WORDS } from '../../records.js';
+import { find } from './cells.js';
+import { ColumnSums, isLargeEnoughForSums, isNumber, type SumMatch } from './sums.js';
+import { trimmedCells } from './top.js';
 
-/** With one of these labels, or none, less evidence will do. Any other label needs sums that chance would not give. */
 const TOTAL_WORDS = [
-  '(grand |sub)?total[aeit]?[ls]?|totaal|totaux|sum|summ[ae]|suma|soma|gesamt\\p{L}*|insgesamt|zwischensumme',
-  'i ?alt|samtals|yhteensä|kopā|iš viso|razem|ogółem|celkem|spolu|skupaj|ukupno|összesen|toplam|jumlah|tổng',
-  'итого|всего|разом|всього|общо|σύνολο|المجموع|الإجمالي|סה"כ|कुल|รวม|[合総总總小]?[計计]|합계|총계',
-];
-const TOTAL_LABEL = new RegExp(`^\\P{L}*(${TOTAL_WORDS.join('|')})(?!\\p{L})`, 'iu');
-const TOTAL_AT_LINE_START = new RegExp(`^[^\\p{L}\\n]*(${TOTAL_WORDS.join('|')})`, 'imu');
-/** A spreadsheet's own subtotals are labelled "North Total". */
-const GROUP_TOTAL_LABEL = / total$/i;
-/** What `#evidence` must reach where the label, or a column that is no sum, speaks for an ordinary row. */
-const EVIDENCE_FOR_SOME_SUMS = 3;
-const EVIDENCE_FOR_ANY_LABEL = 4;
-/** Summing takes time in the main thread, and this many columns are evidence enough. */
-const MOST_SUMMED_COLUMNS = 6;
-const [ZERO, MINUS, OPEN_PARENTHESIS] = [0x30, 0x2d, 0x28];
-/** Spaces, quotes, brackets and signs of currency, which may stand around or between digits. */
-const isOrnament = (byte: number) => (byte <= 0x2b && byte !== 0x23) || byte >= 0x80;
+  'total|totals|totale|totali|totales|totalt|totais|totaal|totaux|grand total|subtotal|subtotals|sub-total|sous-total',
+  'sum|summa|summe|suma|soma|gesamt|gesamtsumme|gesamtergebnis|gesamtbetrag|insgesamt|zwischensumme',
+  'i alt|ialt|samtals|yhteensä|kopā|iš viso|razem|ogółem|celkem|spolu|skupaj|ukupno|összesen|toplam|jumlah|tổng',
+  'итого|всего|разом|всього|общо|σύνολο|المجموع|الإجمالي|סה"כ|कुल|รวม|計|计|合計|合计|総計|总计|總計|小計|小计|합계|총계',
+].join('|');
+/** Such as "Total:" or "Total (kg)". */
+const TOTAL_ALONE = new RegExp(`^[^\\p{L}\\d]*(${TOTAL_WORDS})( ?\\(.*\\))?[^\\p{L}\\d]*$`, 'iu');
+/** Such as "Total sales", a spreadsheet's "North Total", or the film "Total Recall". */
+const TOTAL_AMONG_WORDS = new RegExp(`^\\P{L}*(${TOTAL_WORDS})(?!\\p{L})| total$`, 'iu');
 
-/** The last number that `readNumber` read: with a decimal point, and with a decimal comma. */
-const reading = new Float64Array(2);
+/** Which of a table's columns count for its totals. */
+export interface SummedTable {
+  dialect: CsvDialect;
+  width: number;
+  summedPlaces: number[];
+  keyPlaces: number[];
+}
 
-/** False for a cell that is no number. It makes no string, since it may be run on every row. */
-function readNumber(bytes: Buffer, start: number, end: number): boolean {
-  let digits = 0;
-  let hasDigits = false;
-  let sign = 1;
-  // Each stays 0 until its mark is met.
-  let pointScale = 0;
-  let commaScale = 0;
-  for (let at = start; at < end; at++) {
-    const byte = bytes[at]!;
-    if (byte >= ZERO && byte <= ZERO + 9) {
-      digits = digits * 10 + byte - ZERO;
-      pointScale *= 10;
-      commaScale *= 10;
-      hasDigits = true;
-    } else if (byte === DOT) pointScale = 1;
-    else if (byte === COMMA) commaScale = 1;
-    else if (!hasDigits && (byte === MINUS || byte === OPEN_PARENTHESIS)) sign = -1;
-    else if (!isOrnament(byte)) return false;
+/** A row that is 'doubtful' may as well be totals, so it is neither stored nor left out, but rejected. */
+export type Verdict = 'row' | 'doubtful' | 'totals';
+
+/** How far a row's words speak for totals, from most to least. */
+type Label = 'total alone' | 'total among words' | 'unknown word';
+
+/** Undefined for what is surely a row. */
+function labelOf(cells: string[], { keyPlaces }: SummedTable): Label | undefined {
+  const [label, ...moreWords] = cells.filter((cell) => /\p{L}/u.test(cell) && !isNumber(cell));
+  const keys = keyPlaces.map((place) => cells[place] ?? '');
+  const hasOwnKey = keys.length > 0 && keys.every((key) => key !== '' && key !== label);
+  if (label === undefined) return cells[0] === '' && !hasOwnKey ? 'total alone' : undefined;
+  if (TOTAL_ALONE.test(label) && moreWords.length === 0 && !hasOwnKey) return 'total alone';
+  if (TOTAL_AMONG_WORDS.test(label)) return 'total among words';
+  return moreWords.length === 0 ? 'unknown word' : undefined;
+}
+
+/** The weaker the label, the more evidence the sums must give. */
+function verdictOn(label: Label, { numbers, sums, terms, evidence }: SumMatch): Verdict {
+  // One number that repeats the only one above it is no sum.
+  if (sums.length === 0 || (sums.length === 1 && terms < 2)) return 'row';
+  // Some columns of a totals row may be averages.
+  if (sums.length < numbers && evidence < 3) return 'row';
+  if (label === 'total alone') return evidence >= 2 ? 'totals' : 'doubtful';
+  if (label === 'total among words') {
+    if (evidence >= 4 && terms >= 3) return 'totals';
+    // A rank or a count that goes 1, 2, 3.
+    return evidence < 2 && sums.every((sum) => sum.length === 1) ? 'row' : 'doubtful';
   }
-  reading[0] = (sign * digits) / (pointScale || 1);
-  reading[1] = (sign * digits) / (commaScale || 1);
-  return hasDigits;
+  if (2 * sums.length <= numbers || evidence < 4) return 'row';
+  // A bundle may cost as much as its few parts.
+  return evidence >= 6 && terms >= 5 ? 'totals' : 'doubtful';
 }
 
-/** The cell's value under each decimal mark, or nothing if it is no number. */
-function readingsOf(cell = ''): number[] {
-  const bytes = Buffer.from(cell);
-  return !/\p{L}/u.test(cell) && readNumber(bytes, 0, bytes.length) ? [...reading] : [];
+/** False where `RunningTotals.judge` would surely find a row. `above` are a few of the rows just above it. */
+export function mayBeTotals(cells: string[], above: string[][], table: SummedTable): boolean {
+  const label = labelOf(cells, table);
+  if (label === 'total alone') return true;
+  return label !== undefined && isLargeEnoughForSums(cells, above, table.summedPlaces);
 }
 
-const isNumber = (cell: string) => readingsOf(cell).length > 0;
+const slotOf = (bytes: Buffer, at: number) => ((bytes[at]! << 8) ^ (bytes[at + 1]! << 4) ^ bytes[at + 2]!) & 0xffff;
+/** By the slot of a text's first three bytes: 1 if a word for "total" may start like that. */
+const STARTS_LIKE_TOTAL = new Uint8Array(1 << 16);
+for (const word of TOTAL_WORDS.split('|')) {
+  for (const spelling of [word, word.toUpperCase(), word[0]!.toUpperCase() + word.slice(1)])
+    STARTS_LIKE_TOTAL[slotOf(Buffer.from(spelling), 0)] = 1;
+}
+const MOST_LABEL_BYTES = 64;
+const LAST_WORD_BYTES = ' total'.length;
 
-/** The places of the columns in which most of the sample's cells are numbers. Nobody adds up keys. */
-export function summedColumns(sample: string[][], width: number, keyPlaces: number[]): number[] {
-  const holdsNumbers = (place: number) => {
-    const cells = sample.map((row) => row[place] ?? '').filter((cell) => cell !== '');
-    return cells.length > 0 && 2 * cells.filter(isNumber).length >= cells.length;
-  };
-  return Array.from({ length: width }, (_, place) => place)
-    .filter((place) => !keyPlaces.includes(place) && holdsNumbers(place))
-    .slice(0, MOST_SUMMED_COLUMNS);
+/** Whether a record's first cell has a word for "total". It runs on every row, and makes a string for hardly any. */
+function hasTotalLabel(text: Span, start: number, end: number, delimiter: number): boolean {
+  const { bytes } = text;
+  const isQuoted = bytes[start] === QUOTE;
+  let first = isQuoted ? start + 1 : start;
+  while (bytes[first] === SPACE) first++;
+  const cellEnd = find(text, isQuoted ? QUOTE : delimiter, first, Math.min(end, first + MOST_LABEL_BYTES));
+  const lastWord = cellEnd - LAST_WORD_BYTES;
+  const mayEndWithTotal =
+    lastWord > first && bytes[lastWord] === SPACE && STARTS_LIKE_TOTAL[slotOf(bytes, lastWord + 1)] === 1;
+  if (!mayEndWithTotal && STARTS_LIKE_TOTAL[slotOf(bytes, first)] === 0) return false;
+  return TOTAL_AMONG_WORDS.test(bytes.toString('utf8', first, cellEnd).trimEnd());
 }
 
-const hasLetters = (cell: string) => /\p{L}/u.test(cell);
-const isTotalLabel = (text: string): boolean => TOTAL_LABEL.test(text);
-/** False only if none of these lines has a subtotal's label. */
-export const hasWordForTotal = (lines: string): boolean => / total/i.test(lines) || TOTAL_AT_LINE_START.test(lines);
-export const isSubtotalLabel = (text: string): boolean => isTotalLabel(text) || GROUP_TOTAL_LABEL.test(text);
+type Records = Pick<RawChunk, 'bytes' | 'records'>;
 
-/** How far the row's words speak for totals: 'total' if they do, 'other' if the numbers must decide, and undefined for a row. */
-function labelOf(cells: string[]): 'total' | 'other' | undefined {
-  const [label, ...moreWords] = cells.filter(hasLetters);
-  if (label === undefined) return cells[0] === '' ? 'total' : undefined;
-  if (moreWords.length > 0) return isTotalLabel(label) ? 'other' : undefined;
-  return isSubtotalLabel(label) ? 'total' : 'other';
+export function mayHoldSubtotals({ bytes, records }: Records, { dialect, summedPlaces }: SummedTable): boolean {
+  if (summedPlaces.length === 0) return false;
+  const text = new Span(bytes);
+  for (let at = 0; at < records.length; at += RECORD_WORDS)
+    if (hasTotalLabel(text, records[at]!, records[at + 1]!, dialect.delimiter)) return true;
+  return false;
 }
 
-/** A quick test that spares nearly every file the summing: a sum is no smaller than that of a few rows just above it. */
-export function mayBeTotals(cells: string[], above: string[][], places: number[]): boolean {
-  const label = labelOf(cells);
-  if (label !== 'other') return label === 'total';
-  const isLargeEnough = (place: number) =>
-    readingsOf(cells[place]).some((value, mark) => {
-      const sum = above.reduce((total, row) => total + (readingsOf(row[place])[mark] ?? 0), 0);
-      return Math.abs(value) >= 0.999 * Math.abs(sum);
-    });
-  return 2 * places.filter(isLargeEnough).length > places.filter((place) => cells[place]).length;
-}
+/** The sums of a table's rows so far, without its subtotals. It must be given every record, in order. */
+export class RunningTotals {
+  /** Of the rows below the last subtotal. */
+  #group: ColumnSums;
+  /** Of the rows above it, once there is one. */
+  #earlier: ColumnSums | undefined;
 
-export class ColumnSums {
-  /** Two for each column, as in `reading`. */
-  readonly #sums: Float64Array;
-  readonly #isSummed: boolean[];
-  /** For each column, how many of its numbers are not 0. */
-  readonly #terms: Float64Array;
-  #rows = 0;
-
-  constructor(
-    private readonly dialect: CsvDialect,
-    private readonly places: number[],
-  ) {
-    this.#isSummed = Array.from({ length: (places.at(-1) ?? -1) + 1 }, (_, place) => places.includes(place));
-    this.#sums = new Float64Array(2 * this.#isSummed.length);
-    this.#terms = new Float64Array(this.#isSummed.length);
+  constructor(private readonly table: SummedTable) {
+    this.#group = new ColumnSums(table.dialect, table.summedPlaces);
   }
 
-  /** Adds the chunk's records from `first` up to `end`. */
-  add({ bytes, records }: RawChunk, first: number, end: number): void {
-    for (let at = first * RECORD_WORDS; at < end * RECORD_WORDS; at += RECORD_WORDS)
-      this.addRecord(bytes, records[at]!, records[at + 1]!);
-  }
-
-  addRecord(bytes: Buffer, start: number, end: number): void {
-    this.#rows++;
-    const { delimiter, quoting } = this.dialect;
-    for (let place = 0, at = start; place < this.#isSummed.length && at < end; place++, at++) {
-      const cellStart = at;
-      while (quoting && at < end && bytes[at] === QUOTE) {
-        do at++;
-        while (at < end && bytes[at] !== QUOTE);
-        at++;
-      }
-      while (at < end && bytes[at] !== delimiter) at++;
-      if (!this.#isSummed[place] || !readNumber(bytes, cellStart, Math.min(at, end))) continue;
-      this.#sums[2 * place]! += reading[0]!;
-      this.#sums[2 * place + 1]! += reading[1]!;
-      if (reading[0] !== 0) this.#terms[place]!++;
+  /** Adds the records from `first` up to `end`, and returns the places of those that are subtotals. */
+  add({ bytes, records }: Records, first: number, end: number): number[] {
+    const { dialect, width, summedPlaces } = this.table;
+    const subtotals: number[] = [];
+    if (summedPlaces.length === 0) return subtotals;
+    const text = new Span(bytes);
+    for (let record = first; record < end; record++) {
+      const from = records[record * RECORD_WORDS]!;
+      const to = records[record * RECORD_WORDS + 1]!;
+      const isLabelled = hasTotalLabel(text, from, to, dialect.delimiter);
+      if (isLabelled && this.#isSubtotal(trimmedCells(bytes.subarray(from, to), dialect, width))) {
+        subtotals.push(record);
+        this.#earlier = this.#all;
+        this.#group = new ColumnSums(dialect, summedPlaces);
+      } else this.#group.add(bytes, from, to);
     }
+    return subtotals;
   }
 
-  #isSum(cell: string, place: number, mayBeRounded: boolean): boolean {
-    const decimals = /[.,](\d+)\D*$/.exec(cell)?.[1]?.length ?? 0;
-    return readingsOf(cell).some((value, mark) => {
-      // A sheet shows rounded numbers, but adds up the exact ones.
-      const rounding = mayBeRounded ? Math.min((this.#rows / 2) * 10 ** -decimals, Math.abs(value) / 1000) : 0;
-      return Math.abs(value - this.#sums[2 * place + mark]!) <= rounding + Math.abs(value) * 1e-11;
-    });
+  get #all(): ColumnSums {
+    return this.#earlier?.plus(this.#group) ?? this.#group;
   }
 
-  /** How hard it would be for these sums to come about by chance. It grows with their digits, their number and their terms. */
-  #evidence(cells: string[], sums: number[]): number {
-    // One number beside zeros is its own sum.
-    const telling = sums.filter((place) => this.#terms[place]! > 1);
-    // Chance easily gives 1, 2, 3 beside 10, 20, 30, so only significant digits count, and each sum of them once.
-    const distinct = new Set(telling.map((place) => cells[place]!.replace(/\D/g, '').replace(/^0+|0+$/g, '')));
-    const digits = [...distinct].join('').length;
-    const terms = Math.max(0, ...telling.map((place) => this.#terms[place]!));
-    const forTerms = [3, 5, 10].filter((least) => terms >= least).length;
-    return digits + Math.max(0, distinct.size - 1) + forTerms;
+  #isSubtotal(cells: string[]): boolean {
+    const label = labelOf(cells, this.table);
+    if (label === undefined || label === 'unknown word') return false;
+    const match = this.#group.match(cells, true);
+    // A firm called Total may well come third, with a 3.
+    if (!this.#earlier) return match.evidence >= 2 && verdictOn(label, match) !== 'row';
+    // Once the table is known to have subtotals, any sum will do, even that of a single row.
+    return match.sums.length > 0 || this.#all.match(cells, true).sums.length > 0;
   }
 
-  /** Whether these cells are the totals of all the rows added so far. */
-  areTotals(cells: string[], leastEvidence = 0): boolean {
-    const label = labelOf(cells);
-    const filled = this.places.filter((place) => readingsOf(cells[place]).some((value) => value !== 0));
-    const sums = filled.filter((place) => this.#isSum(cells[place]!, place, label === 'total'));
-    if (!label || sums.length === 0) return false;
-    const evidence = this.#evidence(cells, sums);
-    if (evidence < leastEvidence) return false;
-    if (label === 'other') return 2 * sums.length > filled.length && evidence >= EVIDENCE_FOR_ANY_LABEL;
-    // Some columns of a totals row may be averages.
-    if (sums.length < filled.length) return evidence >= EVIDENCE_FOR_SOME_SUMS;
-    return this.#rows > 1 || sums.length > 1;
+  /** What these cells are, if they are the table's last row. */
+  judge(cells: string[]): Verdict {
+    const label = labelOf(cells, this.table);
+    if (label === undefined) return 'row';
+    const verdict = verdictOn(label, this.#all.match(cells, label !== 'unknown word'));
+    return verdict === 'row' && this.#isSubtotal(cells) ? 'doubtful' : verdict;
   }
 }

@@ -173,23 +173,16 @@ function detectWith(whole: Outline | undefined, head: Head, reading: Reading): D
     bare.sample.length > 1 && !isScanOutput(bare.sample[0]) && bare.sample.some((record) => isRow(record, reading));
   if (reading.rowsAt === undefined && (hasManyRows || ANY_ARRAY.test(top))) return bare;
   const outline = whole ?? new Outline().feed(head.bytes);
-  if (!whole && !head.isWhole && !isSettledByItsTop(outline, reading)) {
-    return { ...bare, lookThrough: (text) => lookThrough(text, reading) };
-  }
+  if (!whole && !head.isWhole && !isSettledByItsTop(outline, reading)) return { ...bare, lookThrough };
   const found = findRows(outline, reading);
   if (found) return detectInside(found, head, top, reading);
   const mayBeFollowed = outline.isComplete && !whole && !head.isWhole;
   return mayBeFollowed ? bare : { ...bare, notices: [...bare.notices, ...noticesForOneRow(outline, reading)] };
 }
 
-async function lookThrough(text: AsyncIterable<Buffer>, { skipLines = 0 }: Reading): Promise<Detect> {
+async function lookThrough(text: AsyncIterable<Buffer>): Promise<Detect> {
   const whole = new Outline();
-  let linesToSkip = skipLines;
-  for await (const block of text) {
-    let start = 0;
-    for (; linesToSkip > 0 && start < block.length; start++) if (block[start] === LF) linesToSkip--;
-    if (whole.feed(block.subarray(start)).isFollowed) break;
-  }
+  for await (const block of text) if (whole.feed(block).isFollowed) break;
   return (head, reading) => detectWith(whole, head, reading);
 }
 

@@ -1,10 +1,8 @@
 // Cuts NDJSON into records: one a line, so that a broken line costs only itself. A value that goes on over several lines is
 // kept together, since a child of it that has a line to itself would otherwise pass for a row.
-import { CLOSE_BRACE, isSpace, LF } from '../../../util/bytes.js';
-import { Boundaries, type Splitter, withoutTrailingCr } from '../../records.js';
+import { isSpace, LF } from '../../../util/bytes.js';
+import { INCOMPLETE, type Splitter, splitLines } from '../../records.js';
 
-/** The end of the record cannot be told until more bytes have come. */
-const INCOMPLETE = -1;
 const AWAITS_VALUE = /[[,:]$/;
 /** How a line can begin after a whole value or name. */
 const FOLLOWS_VALUE = /^[,:\]}"]/;
@@ -69,24 +67,5 @@ function endOfRecord(bytes: Buffer, start: number, isLast: boolean): number {
 
 export const jsonLineSplitter: Splitter = {
   runaway: 'this line does not end, or a bracket in it is never closed',
-  split(bytes, isLast) {
-    const records = new Boundaries();
-    for (let start = 0; start < bytes.length; records.lines++) {
-      const lineBreak = bytes.indexOf(LF, start);
-      if (lineBreak < 0 && !isLast) break;
-      let end = lineBreak < 0 ? bytes.length : lineBreak;
-      let last = end - 1;
-      while (last >= start && isSpace(bytes[last]!)) last--;
-      if (last >= start && bytes[last] === CLOSE_BRACE) {
-        records.add(start, withoutTrailingCr(bytes, start, end));
-      } else if (last >= start) {
-        end = endOfRecord(bytes, start, isLast);
-        if (end === INCOMPLETE) break;
-        records.add(start, withoutTrailingCr(bytes, start, end));
-        for (let at = start; at < end; at++) if (bytes[at] === LF) records.lines++;
-      }
-      start = records.consumed = Math.min(end + 1, bytes.length);
-    }
-    return records;
-  },
+  split: (bytes, isLast) => splitLines(bytes, isLast, endOfRecord),
 };

@@ -2,7 +2,7 @@
 import { QUOTE } from '../../../util/bytes.js';
 import { isSought, noticeOf } from '../../dialects.js';
 import type { JsonLayout, Reading } from '../../layout.js';
-import type { ChunkFilter, Detected } from '../text-format.js';
+import { type Detected, noticeOnSight } from '../text-format.js';
 
 const DOLLAR = 0x24;
 /** Text that is full of dollar signs must not slow the reading. */
@@ -28,18 +28,7 @@ function showsWrapper(bytes: Buffer): boolean {
   return false;
 }
 
-const noticeLateWrappers: ChunkFilter = async function* (chunks, notices) {
-  let isNoticed = false;
-  for await (const chunk of chunks) {
-    if (!isNoticed && showsWrapper(chunk.bytes)) {
-      isNoticed = true;
-      notices.push(noticeOf('mongoexport'));
-    }
-    yield chunk;
-  }
-};
-
-export type Spelling = Pick<Detected, 'notices' | 'filterChunks'> & { layout: JsonLayout };
+export type Spelling = Pick<Detected, 'notices' | 'filters'> & { layout: JsonLayout };
 
 /** How to read JSON that has no type tags. `top` is the start of the file. */
 export function plainSpelling(top: string, reading: Reading): Spelling {
@@ -47,5 +36,5 @@ export function plainSpelling(top: string, reading: Reading): Spelling {
   if (!isSought('mongoexport', reading)) return { layout: plain, notices: [] };
   const layout: JsonLayout = { ...plain, variant: OBJECT_ID.test(top) ? 'legacy-mongo' : 'mongo' };
   if (hasWrapper(top)) return { layout, notices: [noticeOf('mongoexport')] };
-  return { layout, notices: [], filterChunks: noticeLateWrappers };
+  return { layout, notices: [], filters: [noticeOnSight(showsWrapper, noticeOf('mongoexport'))] };
 }

@@ -11,13 +11,11 @@ import {
   QUOTE,
 } from '../../../util/bytes.js';
 import { quoted } from '../../../util/text.js';
-import { Boundaries, BrokenInput, type Splitter } from '../../records.js';
+import { Boundaries, BrokenInput, INCOMPLETE, type Splitter } from '../../records.js';
 import { DocumentWalk, type RowsAt } from './document.js';
 
 /** What holds the records: nothing, arrays, or documents with the rows inside. Each may follow itself, as pages do. */
 export type Container = 'none' | 'array' | RowsAt;
-
-const INCOMPLETE = -1;
 
 const endsScalar = (byte: number) => isSpace(byte) || byte === COMMA || byte === CLOSE_BRACKET || byte === CLOSE_BRACE;
 

@@ -40,7 +40,7 @@ async function openSheet(name: string, sheet: Sheet, lookups: CellLookups, conte
   let xmlRead = 0;
   async function* csvOfSheet(): AsyncIterable<Uint8Array> {
     let rowsWritten = 0;
-    xmlRead = 0;
+    let xmlPassed = 0;
     for await (const { csv, facts, xmlBytes } of decoded(
       rowsOf(sheet),
       { name, sheet: { ...lookups, width } },
@@ -49,7 +49,9 @@ async function openSheet(name: string, sheet: Sheet, lookups: CellLookups, conte
       const [firstRow = 0, lastRow = 0] = facts;
       if (firstRow > rowsWritten + 1) yield Buffer.alloc(firstRow - rowsWritten - 1, '\n');
       rowsWritten = lastRow;
-      xmlRead += xmlBytes;
+      xmlPassed += xmlBytes;
+      // The sheet may be read a second time to add it up, which is no progress.
+      xmlRead = Math.max(xmlRead, xmlPassed);
       yield csv;
     }
   }

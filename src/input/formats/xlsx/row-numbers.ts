@@ -1,19 +1,12 @@
 // Messages give a sheet's row number as the line. A line break within a cell would put the two out of step.
-import { LF } from '../../../util/bytes.js';
 import { type Cursor, type RawChunk, recordBytes, recordCount } from '../../chunker.js';
-import { RECORD_WORDS } from '../../records.js';
+import { lineBreaksIn, RECORD_WORDS } from '../../records.js';
 import type { OpenSource } from '../../source.js';
 
 interface SheetCursor {
   text: Cursor;
   /** Line breaks within the cells before it. */
   breaks: number;
-}
-
-function breaksIn(bytes: Buffer): number {
-  let breaks = 0;
-  for (let at = bytes.indexOf(LF); at >= 0; at = bytes.indexOf(LF, at + 1)) breaks++;
-  return breaks;
 }
 
 function renumbered(chunk: RawChunk, breaksBefore: number): RawChunk {
@@ -24,7 +17,7 @@ function renumbered(chunk: RawChunk, breaksBefore: number): RawChunk {
   const breaks = new Int32Array(count + 1);
   for (let record = 0; record < count; record++) {
     const isOneLine = linesBefore(record + 1) === linesBefore(record)! + 1;
-    breaks[record + 1] = breaks[record]! + (isOneLine ? 0 : breaksIn(recordBytes(chunk, record)));
+    breaks[record + 1] = breaks[record]! + (isOneLine ? 0 : lineBreaksIn(recordBytes(chunk, record)));
     records[record * RECORD_WORDS + 2]! -= breaks[record]!;
   }
   return {
@@ -40,7 +33,7 @@ function renumbered(chunk: RawChunk, breaksBefore: number): RawChunk {
 
 export function withRowNumbers(opened: OpenSource): OpenSource {
   const chunksOfText = opened.chunks.bind(opened);
-  const headerBreaks = opened.layout.kind === 'csv' ? breaksIn(Buffer.from(opened.layout.header)) : 0;
+  const headerBreaks = opened.layout.kind === 'csv' ? lineBreaksIn(Buffer.from(opened.layout.header)) : 0;
   opened.chunks = async function* (cursor?: SheetCursor) {
     let breaks = cursor?.breaks ?? headerBreaks;
     for await (const chunk of chunksOfText(cursor?.text)) {
