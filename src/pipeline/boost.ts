@@ -1,6 +1,7 @@
 // The one raise of a run. Its reader and its writer share it, so that there is one record and one restore.
 import type { RaiseTargets } from '../capacity/plan.js';
 import type { Raise } from '../capacity/raise.js';
+import type { Allowance } from '../schedule/budgets.js';
 import type { RestoreOutcome } from '../summary.js';
 import type { Job, SendingJob } from './job.js';
 import type { Run } from './run.js';
@@ -11,6 +12,8 @@ interface AcceptedRaise extends Pick<Raise, 'originals' | 'originalReads'> {
   /** Resolves once the raise is in force. It need not be awaited. */
   landed: Promise<void>;
 }
+
+const othersIn = ({ traffic }: Partial<Allowance> = {}) => (traffic === 'unknown' ? undefined : traffic?.now);
 
 const boosts = new WeakMap<Run, Boost>();
 
@@ -31,6 +34,7 @@ export async function checkRaise(
 export class Boost {
   #raise: Raise | undefined;
   #restored: RestoreOutcome | undefined;
+  readonly #allowances: { writes?: Allowance; reads?: Allowance } = {};
 
   private constructor(private readonly job: BoostedJob) {
     const { run } = job;
@@ -51,12 +55,15 @@ export class Boost {
     return this.#raise !== undefined;
   }
 
-  /** Resolves once the raise is accepted. */
-  async raise(targets: RaiseTargets): Promise<AcceptedRaise> {
+  /** Resolves once the raise is accepted. The restore leaves room for the other traffic that `allowance` shows by then. */
+  async raise(targets: RaiseTargets, allowance: Allowance): Promise<AcceptedRaise> {
     const { run, target, table } = this.job;
     const { Raise } = await import('../capacity/raise.js');
     const context = await target.capacityContext(table);
-    this.#raise ??= new Raise(context, { acceptWait: run.settings.acceptRestoreWait });
+    const allowances = this.#allowances;
+    allowances[targets.writes ? 'writes' : 'reads'] = allowance;
+    const otherTraffic = () => ({ writes: othersIn(allowances.writes), reads: othersIn(allowances.reads)?.[0] });
+    this.#raise ??= new Raise(context, { acceptWait: run.settings.acceptRestoreWait, otherTraffic });
     const raise = this.#raise;
     await raise.to(targets, run.signal);
     run.signal.throwIfAborted();

@@ -101,7 +101,7 @@ export class Reader {
       await checkRaise(job, { reads });
       return run.notify('A dry run changes nothing, so it reads without --boost-reads.');
     }
-    const { originalReads, landed } = await Boost.of(job).raise({ reads });
+    const { originalReads, landed } = await Boost.of(job).raise({ reads }, share.allowance);
     share.allowance.boost = { originals: [originalReads], targets: [reads] };
     // The size of a Scan's pages is settled at its start, so reading waits for the raise.
     await withProgress(run, 'raising', { counts: noRows(), shareRead: undefined }, undefined, () => landed);

@@ -75,7 +75,7 @@ export class Writer {
   /** Resolves once the raise is accepted, so writing can begin; `landed` resolves once it is in force. */
   async boost(targets: number[]): Promise<{ landed: Promise<void> }> {
     const { target, table } = this.job;
-    const raise = await this.#boost.raise({ writes: targets });
+    const raise = await this.#boost.raise({ writes: targets }, this.allowance);
     this.allowance.boost = { originals: raise.originals, targets };
     this.share.update();
     this.#hasChangedSomething ||= !table.onDemand && table.capacities.some(({ wcu }, budget) => targets[budget]! > wcu);

@@ -7,6 +7,7 @@ import { load as loadWithLibrary } from '../../dist/src/index.js';
 import { Cli, endedWith, toCsv, toNdjson, until } from '../support/cli.js';
 import { ControlPlane, type ControlPlaneOptions } from '../support/control-plane.js';
 import { database } from '../support/database.js';
+import { Faulty } from '../support/faulty.js';
 import { offline } from '../support/offline.js';
 import { times } from '../support/random.js';
 import { scratch } from '../support/scratch.js';
@@ -44,6 +45,25 @@ test('a load raises each index by what it needs, and restores', async () => {
   expect(plane.indexes.city!.history[1]! / 10_000).toBeCloseTo(1, 1);
   expect(plane.written).toBe(20_000);
   expectRestored();
+});
+
+test('under auto scaling, the restore leaves room for an application that has outgrown the original', async () => {
+  const plane = await new ControlPlane({ wcu: 100, scaleInMs: 600_000 }).listen();
+  plane.table.autoScale(100, 2000);
+  const front = await new Faulty(plane.url).listen();
+  const points = { Timestamps: [Date.now() / 1000 - 120], Values: [700 * 60] };
+  front.answer = ({ operation, json }) =>
+    operation === 'GetMetricData' && {
+      status: 200,
+      body: { MetricDataResults: [{ Id: json.MetricDataQueries[0].Id, StatusCode: 'Complete', ...points }] },
+    };
+  const { dir, file } = scratch();
+  const cli = new Cli(dir, { AWS_ENDPOINT_URL: front.url });
+  const input = file('in.csv', toCsv(times(500, (i) => ({ id: `k${i}` }))));
+  const { stderr } = await cli.run(['load', input, '-t', 'items', '--mode', 'put', '--boost', 5000]);
+  expect(stderr).toMatch(/Other traffic now needs more .* stays at 1,000 WCU/);
+  expect(plane.table).toMatchObject({ history: [100, 5000, 1000], scaling: { min: 100, max: 2000 } });
+  expect(plane.tags.size).toBe(0);
 });
 
 test.each([
@@ -278,6 +298,9 @@ test('a dry run is refused as its raise would be, and changes nothing', async ()
 test('--warm says what it costs, and warms only what the rows need and a maximum lets them use', async () => {
   const { plane, run } = await withItems(0, { wcu: 0, indexes: { city: 0, unused: 0 } });
   const warms = () => plane.all.map(({ warm }) => warm);
+  plane.indexes.city!.maximums = { MaxWriteRequestUnits: 50 };
+  expect((await run('load', ['--warm', 9000], 2)).stderr).toMatch(/index city has an on-demand maximum of 50 WCU/);
+  plane.indexes.city!.maximums = undefined;
   plane.table.maximums = { MaxWriteRequestUnits: 100 };
   expect((await run('load', ['--warm', 9000], 2)).stderr).toMatch(/maximum of 100 WCU. Add --boost 9000/);
   const words = ['--warm', 9000, '--boost', 9000];

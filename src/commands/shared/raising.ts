@@ -11,10 +11,12 @@ import type { RowsToWrite, WritingPlan } from './planning.js';
 /** What --boost and --warm ask for, with each index's share. */
 export function wantedForWriting(job: Job): Raises {
   const { warm, finishIn } = job.run.settings;
+  const warmTargets = warm ? boostTargets(job, warm) : undefined;
   // --finish-in takes the place of --boost, and so lifts an on-demand maximum that would waste the warm throughput.
-  const isCapped = finishIn && warm && warm > (job.table.capacities[0].maxWrites ?? warm);
+  const isCapped =
+    finishIn && warmTargets?.some((wcu, budget) => wcu > (job.table.capacities[budget]!.maxWrites ?? wcu));
   const boost = isCapped ? warm : job.run.settings.boost;
-  return { writes: boost ? boostTargets(job, boost) : undefined, warm: warm ? boostTargets(job, warm) : undefined };
+  return { writes: boost ? boostTargets(job, boost) : undefined, warm: warmTargets };
 }
 
 async function checkWarming({ table }: Job, { warm, writes }: Raises): Promise<void> {
