@@ -41,6 +41,8 @@ const OVERDUE_MS = 1000;
 const REQUESTS_PER_TASK = { batched: 64, single: 128 };
 /** A task's requests end together, and a narrow line would stand idle between large tasks. */
 const TASKS_ON_A_NARROW_LINE = 16;
+/** With fewer rows than this in hand, compressing could save too little to be worth a request that asks about it. */
+const MANY_ROWS = 2000;
 
 /** Joins the scheduler to the clock, the workers and the ledger for one pass. */
 export class Dispatcher {
@@ -188,6 +190,7 @@ export class Dispatcher {
     const scheduler = this.#scheduler;
     const { policy, meter, channel } = this.sending;
     const now = performance.now();
+    if (scheduler.unsettled >= MANY_ROWS) channel.line.expectMuch();
     const ready: Batch<EncodedRows>[] = [];
     for (let batch = scheduler.next(now); batch; batch = scheduler.next(now)) ready.push(batch);
     const mostPerTask = policy.batchRows === 1 ? REQUESTS_PER_TASK.single : REQUESTS_PER_TASK.batched;
@@ -206,7 +209,7 @@ export class Dispatcher {
     const { limiter, isCapped, channel } = this.sending;
     const { waitReason, isInputPaused } = this.#scheduler;
     const waitsForAnswers = waitReason === 'in flight' || (waitReason === 'rows' && isInputPaused);
-    if (waitsForAnswers) return channel.line.isNarrow ? 'network' : 'latency';
+    if (waitsForAnswers) return channel.line.bottleneck;
     if (waitReason !== 'budget') return waitReason === 'rows' ? 'input' : waitReason;
     const { budget, throttled } = limiter.binding;
     return !throttled && isCapped(budget) ? '--rate' : budget;

@@ -32,7 +32,7 @@ export interface Interval {
   rowsPerSecond: number;
   throttledShare: number;
   latencyMs: Latency;
-  /** The table, a named index, hot keys, --rate, network, latency, input or CPU. */
+  /** The table, a named index, hot keys, --rate, network, server, latency, input or CPU. */
   bottleneck: string;
 }
 

@@ -1,7 +1,6 @@
 // The main thread's end of one table's requests. A run may have several clients, each with its own table, endpoint,
 // region and credentials, and all on one pool of workers.
 import { type DdbloadError, messageOf } from '../errors.js';
-import type { WorkerPool } from '../pipeline/pool.js';
 import { orAbort } from '../util/abortable.js';
 import { type RetryOptions, retry } from '../util/retry.js';
 import type { Connection } from './connection.js';
@@ -9,12 +8,13 @@ import { describeTable, placeOf, takesGzip } from './describe.js';
 import type { Access, Credentials, Endpoint } from './http/endpoint.js';
 import { type Failure, INTERNAL_FAILURE, type Reply } from './http/signed-client.js';
 import { Line } from './line.js';
+import { isLoopbackUrl } from './network.js';
 import { ProgressWatch } from './progress-watch.js';
 import { type Action, type BatchResult, isBatchWrite, type RequestTable } from './requests/action.js';
 import { packBatches, type RowRef } from './requests/batches.js';
 import { conditionalWrite } from './requests/expressions.js';
-import type { ScanPage, ScanPageRequest } from './requests/scan-page.js';
-import type { TableTask } from './requests/task.js';
+import type { ScanPage, ScanPageRequest, ScanTask } from './requests/scan-page.js';
+import type { SendTask, TableTask } from './requests/task.js';
 import { explain } from './service-errors.js';
 import type { Table } from './table.js';
 
@@ -26,6 +26,12 @@ const GET = { verb: 'compare' } as const;
 
 /** Makes one attempt at a page when the caller's budget allows, and learns from its reply. */
 export type Pace = (attempt: () => Promise<Reply<ScanPage>>, signal: AbortSignal) => Promise<Reply<ScanPage>>;
+
+/** What a client needs of the run's worker pool. */
+interface Workers {
+  run(name: 'send', task: SendTask): Promise<Reply<BatchResult>[]>;
+  run(name: 'scan', task: ScanTask): Promise<Reply<ScanPage>>;
+}
 
 let clientsMade = 0;
 
@@ -42,7 +48,7 @@ export class TableClient {
   #clockOffsetMs: number;
 
   constructor(
-    private readonly pool: WorkerPool,
+    private readonly pool: Workers,
     private readonly connection: Connection,
     /** As just described through this connection, which is how its endpoint is known. */
     table: Table,
@@ -53,7 +59,10 @@ export class TableClient {
     this.#endpoint = connection.endpoint()!;
     this.#clockOffsetMs = connection.client.config.systemClockOffset;
     this.#watch = new ProgressWatch(giveUpMs);
-    this.line = new Line(() => takesGzip(connection, table.reference));
+    this.line = new Line({
+      isLoopback: isLoopbackUrl(this.#endpoint.origin),
+      takesGzip: () => takesGzip(connection, table.reference),
+    });
   }
 
   describe(): Promise<Table> {
@@ -114,6 +123,8 @@ export class TableClient {
     } catch (error) {
       return failAll('CredentialsProviderError', error, false);
     }
+    // The embedded database is at no distance, so its line is never judged.
+    if (!this.connection.embedded) this.line.sending(startedAt);
     const access: Access = {
       endpoint: this.#endpoint,
       credentials: this.#credentials!,
@@ -121,8 +132,6 @@ export class TableClient {
       timeoutMs: this.#watch.timeoutMs,
       compression: this.line.compression,
     };
-    // The embedded database is at no distance, so its line is never judged.
-    if (!this.connection.embedded) this.line.sending(startedAt);
     return run({ clientId: this.#id, access, target: this.#target }).catch((error) =>
       failAll(INTERNAL_FAILURE, error, true),
     );
@@ -155,7 +164,7 @@ export class TableClient {
       if (Math.abs(clockOffsetMs - this.#clockOffsetMs) > SKEW_WORTH_CORRECTING_MS) this.#clockOffsetMs = clockOffsetMs;
       else if (kind === 'credentials' || kind === 'clock') this.#areCredentialsStale = true;
     }
-    this.line.observe(reply, now);
+    this.line.observe(reply);
     this.#watch.observe(reply, now);
   }
 

@@ -6,7 +6,7 @@ import { GZIP_REFUSED, type Reply } from './http/signed-client.js';
 /** Replies are judged together, over at least this long. */
 const PERIOD_MS = 250;
 /** A mean latency this far above the lowest seen shows a queue. */
-const QUEUED = { times: 1.4, plusMs: 10 };
+const QUEUED = { times: 1.5, plusMs: 10 };
 /** A large request's latency is mostly its own transfer. Its round trip is taken to be at most one across the world. */
 const LARGE = { bytes: 64 << 10, roundTripMs: 250 };
 /** 200 Mbit/s. Compressing for a wider line would take more than a core. */
@@ -19,61 +19,106 @@ const CPU = { idle: 0.5, busy: 1.2 };
  */
 const TRIAL = { periods: 6, leastShare: 0.4, firstWaitMs: 10_000 };
 
+/** A batch is answered sooner than this only from close by, where the line is hardly ever the limit. */
+const NEARBY_MS = 20;
+
+interface Server {
+  /** Whether its address is one of this machine's. It may still be the near end of a tunnel. */
+  isLoopback: boolean;
+  /** Makes a harmless compressed call, and says whether the server understood it. */
+  takesGzip(): Promise<boolean>;
+}
+
 interface Period {
   startedAt: number;
   cpuMs: number;
   replies: number;
   latencyMs: number;
   bytes: number;
+  endsInFailure: boolean;
 }
 
 export class Line {
-  /** Whether requests wait for the network, rather than for the table or this machine. */
+  /** Whether requests queue on their way, rather than for the table's capacity or this process. */
   isNarrow = false;
-  /** Until the first verdict only answers are compressed: a Scan's first pages are large, and inflating is cheap. */
-  compression: Compression = { requests: false, answers: true };
+  /** Undefined until the first verdict. */
+  #compressingPays: boolean | undefined;
   #serverTakesGzip: boolean | 'unknown' | 'asked' = 'unknown';
-  #lowestMs = Number.POSITIVE_INFINITY;
+  #hasJustFailed = false;
+  /** The time that a request takes with no queue, and without its own transfer if it is large. */
+  #roundTripMs = Number.POSITIVE_INFINITY;
   #period: Period | undefined;
   /** Bytes a millisecond, in the last period of plain requests and in those since. */
   #rates = { plain: 0, compressed: [] as number[] };
   #nextTrial = { at: 0, waitMs: TRIAL.firstWaitMs };
 
   constructor(
-    /** Makes a harmless compressed call, and says whether the server understood it. */
-    private readonly askServer: () => Promise<boolean>,
+    private readonly server: Server,
     private readonly readCpuMs = cpuMs,
   ) {}
 
-  sending(now: number): void {
-    this.#period ??= { startedAt: now, cpuMs: this.readCpuMs(), replies: 0, latencyMs: 0, bytes: 0 };
+  get compression(): Compression {
+    // DynamoDB answers a body that it cannot inflate with HTTP 500, so plain requests get their turn after any failure.
+    const requests = this.#compressingPays === true && this.#serverTakesGzip === true && !this.#hasJustFailed;
+    // Answers are compressed from the start: a Scan's first pages are large, and inflating is cheap.
+    return { requests, answers: this.#compressingPays ?? true };
   }
 
-  observe({ failure, latencyMs, bytes = 0 }: Reply<unknown>, now: number): void {
-    if (failure?.name === GZIP_REFUSED) this.#serverTakesGzip = false;
-    // DynamoDB answers a body that it cannot inflate with HTTP 500, so plain requests get their turn after any failure.
-    if (failure?.kind === 'transient') this.compression = { ...this.compression, requests: false };
+  /** What a run that waits for answers is held back by. */
+  get bottleneck(): 'latency' | 'network' | 'server' {
+    if (!this.isNarrow) return 'latency';
+    // A tunnel to DynamoDB would take gzip, so this is an emulator on this machine, and the queue is its own.
+    return this.server.isLoopback && this.#serverTakesGzip === false ? 'server' : 'network';
+  }
+
+  /** Much is still to be sent. A distant server is asked about gzip now, before a queue can delay its answer. */
+  expectMuch(): void {
+    if (Number.isFinite(this.#roundTripMs) && this.#roundTripMs > NEARBY_MS) void this.#askOnce();
+  }
+
+  /** Verdicts are made here, since the replies of a task arrive together and its first ones have queued the least. */
+  sending(now: number): void {
     const period = this.#period;
-    if (failure || !period) return;
-    this.#lowestMs = Math.min(this.#lowestMs, latencyMs, bytes > LARGE.bytes ? LARGE.roundTripMs : latencyMs);
+    if (period && (period.replies === 0 || now - period.startedAt < PERIOD_MS)) return;
+    if (period) this.#judge(period, now);
+    this.#period = {
+      startedAt: now,
+      cpuMs: this.readCpuMs(),
+      replies: 0,
+      latencyMs: 0,
+      bytes: 0,
+      endsInFailure: false,
+    };
+  }
+
+  observe({ failure, latencyMs, bytes = 0 }: Reply<unknown>): void {
+    if (failure?.name === GZIP_REFUSED) this.#serverTakesGzip = false;
+    const period = this.#period;
+    if (!period) return;
+    period.endsInFailure = failure?.kind === 'transient';
+    this.#hasJustFailed ||= period.endsInFailure;
+    if (failure) return;
+    this.#roundTripMs = Math.min(this.#roundTripMs, latencyMs, bytes > LARGE.bytes ? LARGE.roundTripMs : latencyMs);
     period.replies++;
     period.latencyMs += latencyMs;
     period.bytes += bytes;
+  }
+
+  #judge(period: Period, now: number): void {
     const ms = now - period.startedAt;
-    if (ms < PERIOD_MS) return;
-    const isQueued = period.latencyMs / period.replies > this.#lowestMs * QUEUED.times + QUEUED.plusMs;
+    const isQueued = period.latencyMs / period.replies > this.#roundTripMs * QUEUED.times + QUEUED.plusMs;
     const cores = (this.readCpuMs() - period.cpuMs) / ms;
     const spareCores = this.isNarrow ? CPU.busy : CPU.idle;
     const rate = period.bytes / ms;
     if (this.#failsTrial(rate) && isQueued)
       this.#nextTrial = { at: now + this.#nextTrial.waitMs, waitMs: 2 * this.#nextTrial.waitMs };
     const isRuledOut = now < this.#nextTrial.at;
-    this.#judge(
-      isQueued && rate < WIDE_BYTES_PER_MS && cores < spareCores && !isRuledOut,
-      cores > CPU.busy || isRuledOut,
-    );
-    this.#period = undefined;
-    this.sending(now);
+    this.isNarrow = isQueued && rate < WIDE_BYTES_PER_MS && cores < spareCores && !isRuledOut;
+    // Compressing may be just what has emptied the queue, so it goes on for as long as there is CPU to spare.
+    const goesOn = this.#compressingPays === true && cores <= CPU.busy && !isRuledOut;
+    this.#compressingPays = this.isNarrow || goesOn;
+    this.#hasJustFailed = period.endsInFailure;
+    if (this.isNarrow) void this.#askOnce();
   }
 
   #failsTrial(rate: number): boolean {
@@ -85,17 +130,9 @@ export class Line {
     return Math.max(...compressed.slice(TRIAL.periods / 2)) < plain * TRIAL.leastShare;
   }
 
-  #judge(isNarrow: boolean, mustStop: boolean): void {
-    this.isNarrow = isNarrow;
-    if (isNarrow && this.#serverTakesGzip === 'unknown') this.#ask();
-    // Compressing may be just what has emptied the queue, so it goes on for as long as there is CPU to spare.
-    const pays = isNarrow || (this.#serverTakesGzip !== 'unknown' && this.compression.answers && !mustStop);
-    this.compression = { requests: pays && this.#serverTakesGzip === true, answers: pays };
-  }
-
-  async #ask(): Promise<void> {
+  async #askOnce(): Promise<void> {
+    if (this.#serverTakesGzip !== 'unknown') return;
     this.#serverTakesGzip = 'asked';
-    this.#serverTakesGzip = await this.askServer();
-    this.compression = { ...this.compression, requests: this.compression.answers && this.#serverTakesGzip };
+    this.#serverTakesGzip = await this.server.takesGzip();
   }
 }

@@ -20,6 +20,9 @@ export const CONNECT_TIMEOUT_MS = 3000;
 
 export const isAwsUrl = (url: string): boolean => /\.(amazonaws\.com|api\.aws)\b/.test(url);
 
+export const isLoopbackUrl = (url: string): boolean =>
+  /^(localhost|127(\.\d+){3}|\[::1\])$/.test(new URL(url).hostname);
+
 /** Whether a proxy is set for this origin's scheme. NO_PROXY may still exempt its host. */
 export function hasProxy({ httpProxy, httpsProxy }: Network, origin: string): boolean {
   return Boolean(origin.startsWith('https:') ? httpsProxy : httpProxy);

@@ -45,7 +45,7 @@ function model(fate: (request: number) => number | 'hang' | undefined) {
   }
 
   const channel = {
-    line: { isNarrow: false },
+    line: { isNarrow: false, bottleneck: 'latency', expectMuch() {} },
     send: ({ verb }: Action, batches: RowRef[][]) => Promise.all(batches.map((rows) => answer(verb, rows))),
     review() {},
   } as unknown as TableClient;

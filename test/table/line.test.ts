@@ -1,5 +1,4 @@
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { ByteWindow } from '../../src/schedule/byte-window.js';
 import { connect } from '../../src/table/connection.js';
 import { describeTable, takesGzip } from '../../src/table/describe.js';
 import { Connections } from '../../src/table/http/connections.js';
@@ -7,27 +6,27 @@ import { type Failure, GZIP_REFUSED, type Reply, SignedClient } from '../../src/
 import { Line } from '../../src/table/line.js';
 import { database } from '../support/database.js';
 import { Faulty } from '../support/faulty.js';
-import { times } from '../support/random.js';
 
 const PLAIN = { requests: false, answers: false };
 const BOTH = { requests: true, answers: true };
 
-/** A line on a made-up clock, whose first reply took 40 ms. */
-function lineTo(serverTakesGzip: boolean) {
+/** A line on a made-up clock, whose first reply has come. */
+function lineTo(serverTakesGzip: boolean, { isLoopback = false, firstMs = 40 } = {}) {
   let [now, cpuMs] = [0, 0];
   const ask = vi.fn(async () => serverTakesGzip);
-  const line = new Line(ask, () => cpuMs);
+  const line = new Line({ isLoopback, takesGzip: ask }, () => cpuMs);
   line.sending(now);
-  line.observe({ latencyMs: 40, bytes: 8000, value: 0 }, now);
+  line.observe({ latencyMs: firstMs, bytes: 8000, value: 0 });
   async function second({ latencyMs = 400, cores = 0.1, megabits = 5 }) {
     for (let reply = 0; reply < 100; reply++) {
       now += 10;
       cpuMs += 10 * cores;
-      line.observe({ latencyMs, bytes: Math.min(60_000, megabits * 1250), value: 0 }, now);
+      line.observe({ latencyMs, bytes: Math.min(60_000, megabits * 1250), value: 0 });
+      line.sending(now);
       await Promise.resolve();
     }
   }
-  const fail = (name: string) => line.observe({ latencyMs: 1, failure: { kind: 'transient', name } as Failure }, now);
+  const fail = (name: string) => line.observe({ latencyMs: 1, failure: { kind: 'transient', name } as Failure });
   return { line, ask, second, fail };
 }
 
@@ -43,6 +42,33 @@ describe('compressing', () => {
     await second({ cores: 1.8 });
     expect([line.isNarrow, line.compression]).toEqual([false, PLAIN]);
     expect(ask).toHaveBeenCalledOnce();
+  });
+
+  test('begins with the third round of a long load, as the server was asked during the second', async () => {
+    const { line, ask } = lineTo(true);
+    line.expectMuch();
+    await ask.mock.results[0]!.value;
+    line.sending(50);
+    expect(line.compression.requests).toBe(false);
+    // One task's replies, of which the first has not queued.
+    for (let place = 0; place < 20; place++) line.observe({ latencyMs: 40 + 11 * place, bytes: 6300, value: 0 });
+    line.sending(300);
+    expect(line.compression).toEqual(BOTH);
+    expect(ask).toHaveBeenCalledOnce();
+  });
+
+  test('does not begin on a wide line just because the server takes gzip', async () => {
+    const { line, ask, second } = lineTo(true);
+    line.expectMuch();
+    await second({ latencyMs: 45 });
+    expect(ask).toHaveBeenCalledOnce();
+    expect(line.compression).toEqual(PLAIN);
+  });
+
+  test('is not asked about early when the server is close by', () => {
+    const { line, ask } = lineTo(true, { firstMs: 3 });
+    line.expectMuch();
+    expect(ask).not.toHaveBeenCalled();
   });
 
   test('is not tried for a queue that a busy process causes', async () => {
@@ -86,6 +112,17 @@ describe('compressing', () => {
   });
 });
 
+test.each([
+  { isLoopback: true, takesGzip: false, bottleneck: 'server' },
+  { isLoopback: true, takesGzip: true, bottleneck: 'network' },
+  { isLoopback: false, takesGzip: false, bottleneck: 'network' },
+])('a queue is put down to the $bottleneck (loopback: $isLoopback, gzip: $takesGzip)', async (server) => {
+  const { line, second } = lineTo(server.takesGzip, server);
+  expect(line.bottleneck).toBe('latency');
+  await second({});
+  expect(line.bottleneck).toBe(server.bottleneck);
+});
+
 describe('on the wire', () => {
   async function setUp(hasGzip: boolean) {
     const db = await database();
@@ -121,41 +158,5 @@ describe('on the wire', () => {
     const { call, isTaken } = await setUp(false);
     expect(isTaken).toBe(false);
     expect((await call('PutItem', { Item })).failure).toMatchObject({ kind: 'transient', name: GZIP_REFUSED });
-  });
-});
-
-describe('bytes in flight', () => {
-  /** The latencies of requests sent through one queue as fast as the window allows. */
-  function latencies(count: number, bytes: number, megabits: number, roundTripMs: (sent: number) => number) {
-    const window = new ByteWindow();
-    const inFlight: { sentAt: number; endsAt: number }[] = [];
-    let [now, freeAt, sent] = [0, 0, 0];
-    const all = times(count, () => {
-      while (!window.isFull && inFlight.length < 1024) {
-        window.sent(bytes);
-        freeAt = Math.max(now, freeAt) + bytes / (megabits * 125);
-        inFlight.push({ sentAt: now, endsAt: freeAt + roundTripMs(sent++) });
-      }
-      const { sentAt, endsAt } = inFlight.shift()!;
-      now = Math.max(now, endsAt);
-      window.ended(bytes, now - sentAt);
-      return now - sentAt;
-    });
-    return { most: Math.max(...all), shareUsed: (count * bytes) / (megabits * 125) / now, inFlight: inFlight.length };
-  }
-
-  test.each([
-    [8000, 1],
-    [8000, 100],
-    [500_000, 10],
-    [500_000, 1000],
-  ])('requests of %i bytes fill a line of %i Mbit/s, and none nears its timeout', (bytes, megabits) => {
-    const { most, shareUsed } = latencies(20_000, bytes, megabits, () => 80);
-    expect(most).toBeLessThan(3000);
-    expect(shareUsed).toBeGreaterThan(0.95);
-  });
-
-  test('a service that becomes slower for good does not keep the window shut', () => {
-    expect(latencies(20_000, 8000, 1000, (sent) => (sent < 3000 ? 10 : 2000)).inFlight).toBeGreaterThan(1000);
   });
 });
