@@ -12,13 +12,13 @@ const LOOK_EVERY_MS = 100;
 const AHEAD_MS = 5000;
 
 /** Shards write different keys at the same time, so each has its own record. */
-function recordName({ run, table }: SendingJob): string {
+function recordName({ run, table }: Pick<SendingJob, 'run' | 'table'>): string {
   const owner = JSON.stringify([table.arn, table.id, run.settings.shard?.index]);
   return `unanswered-${hash('sha256', owner).slice(0, 24)}.json`;
 }
 
 /** Waits until no write of an earlier run is known to be on its way to the table. */
-export async function awaitLateWrites(job: SendingJob): Promise<void> {
+export async function awaitLateWrites(job: Pick<SendingJob, 'run' | 'table' | 'target'>): Promise<void> {
   const { run, target } = job;
   // The embedded table ends with the run that wrote to it.
   if (target.isEmbedded) return;

@@ -108,7 +108,7 @@ test('items that would get the same key stop the run before any write, in every 
     expect(summary).toMatchObject({ duplicateKeys: 1, rows: { read: 8, written: 0 } });
     for (const name of ['o3', 'late', 'c3']) expect(stderr).toContain(name);
   }
-  expect((await cli.run(['check', ...from()], { exit: 1 })).stderr).toMatch(/1 item would repeat the new key/);
+  expect((await cli.run(['check', ...from()], { exit: 2 })).stderr).toMatch(/1 item would repeat the new key/);
   await target.expectItems([]);
   await cli.run(['load', ...from(), ...state, '--if-newer', 'price']);
   await target.expectItems([...orders(7), { id: 'late', customer: 'c3', price: 99 }]);
@@ -183,4 +183,23 @@ test('what concerns the source is said of the source: a wrong name, --boost-read
   const { summary } = await cli.run(['check', ...from(), '--boost-reads', 500, '--rate', 'unlimited']);
   expect(summary.warnings).toEqual([expect.stringContaining(`does not raise the source ${source.table}`)]);
   expect(summary.forecast!.limit).toBe('how fast the source table can be scanned');
+});
+
+test.each([
+  ['that compares', [], 1],
+  ['that compares and changes the key', ['--set', 'id=X#{id}'], 2],
+  ['that counts its rows first', ['--mode', 'put', '--expect-rows', 300], 2],
+  ['that only writes', ['--mode', 'put'], 1],
+])('check scans once, and prices the Scans of a copy %s', async (_, options, scans) => {
+  const [source, target] = await Promise.all([database({ wcu: undefined, rcu: undefined }), database()]);
+  await source.seed(orders(300).map((order) => ({ ...order, note: 'x'.repeat(3000) })));
+  await target.seed([{ id: 'other' }]);
+  const front = await new Faulty(source.url).listen();
+  const copy = [`ddb://${source.table}`, '--source-endpoint-url', front.url, '-t', target.table, ...options];
+  const scansBegun = () => front.requests.filter(({ json }) => json.Segment === 1 && !json.ExclusiveStartKey).length;
+  const { forecast } = (await target.cli.run(['check', ...copy])).summary;
+  expect(scansBegun()).toBe(1);
+  const { dollars } = (await target.cli.run(['load', ...copy, '--state-dir', 'state'])).summary;
+  expect(scansBegun()).toBe(1 + scans);
+  expect(forecast.dollars / dollars).toBeCloseTo(1, 1);
 });

@@ -1,7 +1,8 @@
 import { readdirSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { expect, test } from 'vitest';
-import { load, type RejectedRecord, verify } from '../../dist/src/index.js';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { check, load, type RejectedRecord, verify } from '../../dist/src/index.js';
+import { ScratchFile } from '../../dist/src/util/files/scratch-file.js';
 import { toCsv } from '../support/cli.js';
 import { database } from '../support/database.js';
 import { times } from '../support/random.js';
@@ -71,4 +72,16 @@ test('onReject is awaited for each row, and with rejects: false no file is writt
   await expect(load({ ...job, onReject: () => Promise.reject(new Error('queue is down')) })).rejects.toThrow(
     /^queue is down$/,
   );
+});
+
+test('check calls a transform function once for each row, and keeps only the results of its sample on disk', async () => {
+  const { url, table, file } = await database();
+  const append = vi.spyOn(ScratchFile.prototype, 'append');
+  onTestFinished(() => append.mockRestore());
+  const transform = vi.fn(({ n }) => ({ id: n, text: 'x'.repeat(1000) }));
+  const input = file('in.csv', toCsv(times(12_000, (n) => ({ n }))));
+  expect((await check({ input, table, endpointUrl: url, transform })).rows.read).toBe(12_000);
+  expect(transform).toHaveBeenCalledTimes(12_000);
+  const keptBytes = append.mock.calls.reduce((sum, [bytes]) => sum + bytes.length, 0);
+  expect(Math.round(keptBytes / 100_000)).toBe(2);
 });

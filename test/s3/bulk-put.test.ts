@@ -235,7 +235,8 @@ describe('after kill -9', () => {
 
     const other = await cli.run(['load', file('other.ndjson', toNdjson(OLD)), ...via], { exit: 2 });
     expect(other.stderr).toMatch(/A bulk operation.*cancel-bulk-operation --bulk-operation-arn arn:/);
-    expect((await cli.run(['undo', ...where], { exit: 2 })).stderr).toMatch(/A bulk operation is still writing/);
+    for (const direct of [['undo'], ['load', 'other.ndjson'], ['sync', 'other.ndjson']])
+      expect((await cli.run([...direct, ...where], { exit: 2 })).stderr).toMatch(/A bulk operation is still writing/);
     fake.pauseAfter = Number.POSITIVE_INFINITY;
     const { summary } = await cli.run(words, { exit: 3 });
     expect(summary).toMatchObject({
@@ -248,6 +249,20 @@ describe('after kill -9', () => {
     await world.expectNothingLeft();
     await cli.run(['undo', summary.undoFile!, ...where]);
     await expectItems(OLD);
+  });
+
+  test('a direct load after the operation has ended makes the same command start afresh', async () => {
+    const world = await setUp();
+    const { cli, words, where, file, fake, expectItems } = world;
+    const { child, ended } = await startAndPause(world);
+    child.kill('SIGKILL');
+    await ended;
+    fake.pauseAfter = Number.POSITIVE_INFINITY;
+    await fake.ended();
+    await cli.run(['load', file('old.ndjson', toNdjson(OLD)), ...where]);
+    expect((await cli.run(words)).summary).toMatchObject({ changed: 10, rows: { written: 10 } });
+    await expectItems(ROWS);
+    await world.expectNothingLeft();
   });
 
   test.each([
@@ -323,6 +338,15 @@ describe('a load is refused', () => {
     expect((await cli.run([...words, '--mode', 'put'], { exit: 2 })).stderr).toMatch(/Grant dynamodb:StartBulkOp/);
     expect(fake.operations).toEqual([]);
     await expectNothingLeft();
+  });
+
+  test("for a table in another account, but not for the ARN of one's own", async () => {
+    const { cli, words, table, front, objects } = await setUp();
+    const byArn = [...words, '-t', `arn:aws:dynamodb:us-east-1:000000000000:table/${table}`, '--dry-run'];
+    await cli.run(byArn);
+    front.refuse = ({ json }) => json.TableName === table && 'ResourceNotFoundException';
+    expect((await cli.run(byArn.slice(0, -1), { exit: 2 })).stderr).toMatch(/from the table's own account/);
+    expect(await objects()).toEqual([NEIGHBOUR]);
   });
 
   test('while an operation from elsewhere writes to the table', async () => {

@@ -104,12 +104,13 @@ export async function stages(run: Run): Promise<undefined> {
   const [ttlWatcher, isEmpty] = await Promise.all([TtlWatcher.open(planned), mayCompare && isKnownToBeEmpty(planned)]);
   const compares = asksToCompare(settings) || (mayCompare && !isEmpty);
   if (compares) await planned.input.makeRereadable(run.signal);
+  const judged = await refuseWrongKey(planned, {
+    indexesKeysFirst: compares || via !== undefined,
+    plan: { ...planned.plan, ...ttlWatcher.plan },
+  });
   const isOnePass = !compares && !rereads && !settings.resume && !settings.transform;
-  const started = await refuseWrongKey(
-    planned,
-    { ...planned.plan, ...ttlWatcher.plan },
-    isOnePass || !planned.input.isRereadable,
-  );
+  const started = isOnePass || !planned.input.isRereadable ? judged?.chunks : undefined;
+  if (!started) judged?.discard();
 
   const writingPlan = await planNewTable(planned);
   const job = await createTable(planned);

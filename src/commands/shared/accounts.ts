@@ -136,7 +136,7 @@ export class Accounts {
     const { counts, shareRead } = this.#ledger!;
     this.#duplicatesAre = certainty;
     this.duplicateKeys = Math.max(this.duplicateKeys, found);
-    if (found > 0 && failsOnRepeatedKey(this.job)) throw collisionError('limit', this.job, found);
+    if (found > 0 && failsOnRepeatedKey(this.job)) throw collisionError(this.job, found);
     if (!isExceeded(ownShare(run.settings.maxDuplicates, this.job), this.duplicateKeys, counts.read, shareRead)) return;
     const key = table.key.map(({ name }) => name).join(', ');
     const problem = `${count(this.duplicateKeys)} rows repeat a key (${key}), which is more than --max-duplicates allows`;

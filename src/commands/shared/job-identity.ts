@@ -5,6 +5,7 @@ import { resolve } from 'node:path';
 import type { Identity } from '../../ledger/checkpoint.js';
 import { OPTIONS, type OptionName, type Settings } from '../../options/catalog.js';
 import type { SendingJob } from '../../pipeline/job.js';
+import type { Table } from '../../table/table.js';
 import { absolute, isTableAddress } from '../../util/files/location.js';
 
 const hashOf = (value: unknown) =>
@@ -26,6 +27,9 @@ export function jobName({ run: { settings }, table, input }: SendingJob): string
     settings.shard?.count,
   ]);
 }
+
+/** Of the record and the lock of a load through Bulk Put Items. A table takes one operation at a time, whatever the input. */
+export const bulkPutStateName = ({ arn }: Table): string => `bulk-put-${hash('sha256', arn).slice(0, 16)}`;
 
 function versionOf(transform: Settings['transform'], name: string | undefined) {
   if (typeof transform === 'function') return name ? { name } : { source: String(transform) };

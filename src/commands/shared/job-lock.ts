@@ -1,8 +1,10 @@
+// Keeps runs out of each other's way.
 import { DdbloadError } from '../../errors.js';
 import { JobLock } from '../../ledger/lock.js';
 import type { SendingJob } from '../../pipeline/job.js';
+import { awaitLateWrites } from '../../pipeline/late-writes.js';
 import type { Run } from '../../pipeline/run.js';
-import { jobName } from './job-identity.js';
+import { bulkPutStateName, jobName } from './job-identity.js';
 
 /** The lock is a run's first use of the state folder, which the user may never have heard of. */
 function blameStateDir(error: unknown): never {
@@ -29,4 +31,14 @@ export async function lockJob(job: SendingJob): Promise<JobLock | undefined> {
   if (!input.isDurable || input.sources.length === 0 || local || dryRun) return undefined;
   run.lock = await takeLock(run, jobName(job));
   return run.lock;
+}
+
+/** Writes of an earlier run may still be on their way to the table. This waits for them, or refuses if that could take hours. */
+export async function awaitEarlierRuns(job: Pick<SendingJob, 'run' | 'table' | 'target'>): Promise<void> {
+  const { run, table } = job;
+  const writesDirectly = run.command !== 'verify' && !run.settings.via;
+  // Not every run needs a state folder. One that does will report a fault in it.
+  const readRecord = () => run.store.read(`${bulkPutStateName(table)}.json`).catch(() => undefined);
+  const [bulkPutRecord] = await Promise.all([writesDirectly && readRecord(), awaitLateWrites(job)]);
+  if (bulkPutRecord) await (await import('../load/bulk-put/refusals.js')).refuseWhileOperationRuns(job);
 }

@@ -13,7 +13,6 @@ import type { TableExport } from '../../input/sources/table-export.js';
 import type { Settings } from '../../options/catalog.js';
 import { Encoding } from '../../pipeline/encoding.js';
 import type { Job, SendingJob } from '../../pipeline/job.js';
-import { awaitLateWrites } from '../../pipeline/late-writes.js';
 import { defaultWorkers, WorkerPool } from '../../pipeline/pool.js';
 import type { Run } from '../../pipeline/run.js';
 import type { SourceTable } from '../../pipeline/source-table.js';
@@ -22,6 +21,7 @@ import type { Table } from '../../table/table.js';
 import { orAbort } from '../../util/abortable.js';
 import { settleColumns } from './columns.js';
 import { checkKeyForChanges, refuseUnfitForChanges } from './incremental.js';
+import { awaitEarlierRuns } from './job-lock.js';
 import { readingOf, shapingOf, transformOf } from './shaping.js';
 import { takeShard } from './shards.js';
 import { SourceTables } from './source-tables.js';
@@ -152,6 +152,8 @@ async function open(run: Run, needs: Needs, sends: boolean): Promise<Job> {
     if (exports.length > 0) await (await import('./catch-ups.js')).followCatchUps(opened, exports);
     return orAbort(settleColumns(opened, reading), signal);
   }
+  // This comes before a table that is its own input is saved, or the saved items could be out of date.
+  if (sends && !newTable) await awaitEarlierRuns({ run, table, target: target! });
   const rewritten = tables.rewrittenBy(table, shaping);
   if (!rewritten) return jobFor(sources);
   return (await import('./rewrite-in-place.js')).openRewrite(run, rewritten, sources, jobFor);
@@ -162,9 +164,7 @@ export const openJob = (run: Run, needs: Needs): Promise<Job> => open(run, needs
 
 export async function openSendingJob(run: Run, needs: Needs): Promise<SendingJob> {
   const job = await open(run, needs, true);
-  const sending = { ...job, target: job.target!, channel: job.target!.channel(job.pool, job.table) };
-  if (!job.newTable) await awaitLateWrites(sending);
-  return sending;
+  return { ...job, target: job.target!, channel: job.target!.channel(job.pool, job.table) };
 }
 
 const indexNames = ({ indexes }: Table) => new Set(indexes.map(({ name }) => name));

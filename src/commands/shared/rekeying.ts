@@ -4,7 +4,6 @@ import { DdbloadError } from '../../errors.js';
 import type { Source } from '../../input/source.js';
 import type { Settings } from '../../options/catalog.js';
 import type { Job } from '../../pipeline/job.js';
-import type { ErrorCode } from '../../summary.js';
 import type { Table } from '../../table/table.js';
 import { plural } from '../../util/text.js';
 
@@ -29,24 +28,30 @@ export function mustCheckKeys(settings: Settings, sources: Source[], target: Tab
   return sources.some(({ table }) => table && !carriesKeyOver(table, target, shaping));
 }
 
-export const mustCheckKeysOf = ({ run, input, table, plan }: Job): boolean =>
-  mustCheckKeys(run.settings, input.sources, table, plan.shaping);
+/** A full export has no key twice, and as little order as a Scan. It does not say what its key is, so any key may be new. */
+const isOneFullExport = (sources: Source[]): boolean =>
+  sources.length > 0 &&
+  sources.every(({ exported, isIncremental, group }) => exported && !isIncremental && group === sources[0]!.group);
 
-/** Whether a repeated key means a lost item. A full export has no key twice, and as little order as a Scan. */
-export function failsOnRepeatedKey(job: Job): boolean {
-  const { sources } = job.input;
-  const isOneFullExport = sources.every(
-    ({ exported, isIncremental, group }) => exported && !isIncremental && group === sources[0]!.group,
-  );
-  return isOneFullExport ? !acceptsCollisions(job.run.settings) : mustCheckKeysOf(job);
+/** Whether a repeated key means a lost item. */
+export function failsOnRepeatedKey({ run: { settings }, input: { sources }, table, plan }: Job): boolean {
+  if (isOneFullExport(sources)) return !acceptsCollisions(settings);
+  return mustCheckKeys(settings, sources, table, plan.shaping);
 }
 
-export function collisionError(code: ErrorCode, { table }: Job, collisions: number, example?: string): DdbloadError {
+/**
+ * Whether a run goes through its input once more, only to rule a collision out. `indexesKeysFirst` says that the run
+ * counts the repeated keys before it writes in any case, which is enough for an export.
+ */
+export const needsCollisionPass = (job: Job, indexesKeysFirst: boolean): boolean =>
+  failsOnRepeatedKey(job) && !(indexesKeysFirst && isOneFullExport(job.input.sources));
+
+export function collisionError({ table }: Job, collisions: number, example?: string): DdbloadError {
   const key = table.key.map(({ name }) => name).join(', ');
   const sentences = [
     `${plural(collisions, 'item')} would repeat the new key (${key}) of another. A table's items have no order, so chance would decide which are lost.`,
     example,
     'Build the key from more attributes, choose with --if-newer, or accept the loss with --max-duplicates.',
   ];
-  return new DdbloadError(code, sentences.filter(Boolean).join(' '));
+  return new DdbloadError('guard', sentences.filter(Boolean).join(' '));
 }

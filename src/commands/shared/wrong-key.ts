@@ -10,7 +10,7 @@ import { encodeInput } from '../../pipeline/passes.js';
 import { orAbort } from '../../util/abortable.js';
 import { count, quoted } from '../../util/text.js';
 import { hasChanges } from './incremental.js';
-import { mustCheckKeysOf } from './rekeying.js';
+import { failsOnRepeatedKey, needsCollisionPass } from './rekeying.js';
 
 const FIRST_ROWS = 10_000;
 const LEAST_REPEATS = 20;
@@ -59,8 +59,8 @@ function distinguishingAttribute(keyNames: string[], rows: RowInChunk[]): string
   return Object.keys(items[0]!).find(tellsApart);
 }
 
-/** Throws if the key is wrong. Returns 'doubtful' if it seems so, but the rows are too few to tell. */
-function judge({ table }: Job, chunks: Chunk[]): 'sound' | 'doubtful' {
+/** Returns the refusal if the key is wrong, and 'doubtful' if it seems so but the rows are too few to tell. */
+function judge({ table }: Job, chunks: Chunk[]): 'sound' | 'doubtful' | DdbloadError {
   const rows = firstRows(chunks);
   const overwrites = countOverwrites(rows);
   if (2 * overwrites <= rows.length) return 'sound';
@@ -74,24 +74,25 @@ function judge({ table }: Job, chunks: Chunk[]): 'sound' | 'doubtful' {
       : `With ${quoted(other)} as part of the key, each of them would be an item of its own: make it the sort key, or build a key from it with --set.`,
     'If the last row of each key should win, pass --mode put or --max-duplicates 100%.',
   ];
-  throw new DdbloadError('guard', sentences.join(' '));
+  return new DdbloadError('guard', sentences.join(' '));
 }
 
-/**
- * Refuses the run if most of its first rows replace each other, unless an option shows that the user expects that.
- * With `keepsChunks` it returns all the input's chunks from the start, encoded by `plan`. A stream needs that, since it
- * cannot give its first rows again, and a file is spared encoding them twice.
- */
-export async function refuseWrongKey(
-  job: Job,
-  plan: EncodePlan = job.plan,
-  keepsChunks = !job.input.isRereadable,
-): Promise<AsyncIterable<Chunk> | undefined> {
+interface KeyJudgement {
+  /** Set if the key is wrong. */
+  refusal?: DdbloadError;
+  /** The whole input from its start. A stream cannot give its first rows again, and a file is spared encoding them twice. */
+  chunks: AsyncIterable<Chunk>;
+  /** Call it if `chunks` will not be read. */
+  discard(): void;
+}
+
+/** Looks whether most of the first rows replace each other. Undefined if the options or the input leave nothing to judge. */
+export async function judgeKey(job: Job, plan: EncodePlan): Promise<KeyJudgement | undefined> {
   const { run, input } = job;
   const { mode, ifNewer, maxDuplicates } = run.settings;
-  if (mustCheckKeysOf(job)) await (await import('./key-collisions.js')).refuseCollisions(job);
-  // A table's keys have just been checked, and in incremental exports a later change is meant to win.
-  const isFromTables = input.sources.every(({ table }) => table) || hasChanges(input.sources);
+  // A table's items are held to a stricter rule, and in incremental exports a later change is meant to win.
+  const isFromTables =
+    failsOnRepeatedKey(job) || input.sources.every(({ table }) => table) || hasChanges(input.sources);
   if (mode || ifNewer || maxDuplicates || isFromTables) return undefined;
   const chunks = encodeInput(job, plan)[Symbol.asyncIterator]();
   const startTimer = () => (input.isRereadable ? [] : [sleep(STREAM_WAIT_MS, 'time up' as const, { ref: false })]);
@@ -102,7 +103,7 @@ export async function refuseWrongKey(
     // A fault of the input is left to the pass that counts the rows before it.
     const step = await orAbort(Promise.race([next.catch(() => undefined), ...timer]), run.signal);
     if (step === 'time up') {
-      if (judge(job, held) === 'sound') break;
+      if (judge(job, held) !== 'doubtful') break;
       timer = startTimer();
       continue;
     }
@@ -115,14 +116,29 @@ export async function refuseWrongKey(
   next.catch(() => {});
   const close = () => void chunks.return?.().catch(() => {});
   run.defer(close);
-  judge(job, held);
 
   async function* fromTheStart() {
     while (held.length > 0) yield held.shift()!;
     for (let step = await next; !step.done; step = await chunks.next()) yield step.value;
   }
-  if (keepsChunks) return fromTheStart();
-  close();
-  for (const chunk of held.splice(0)) chunk.release();
-  return undefined;
+  function discard(): void {
+    close();
+    for (const chunk of held.splice(0)) chunk.release();
+  }
+  const verdict = judge(job, held);
+  return { refusal: verdict instanceof DdbloadError ? verdict : undefined, chunks: fromTheStart(), discard };
+}
+
+/**
+ * Refuses a run whose key would lose rows. The caller must read or discard the chunks of the result, which are encoded by
+ * `plan`. `indexesKeysFirst` is as for `needsCollisionPass`.
+ */
+export async function refuseWrongKey(
+  job: Job,
+  { indexesKeysFirst, plan = job.plan }: { indexesKeysFirst: boolean; plan?: EncodePlan },
+): Promise<KeyJudgement | undefined> {
+  if (needsCollisionPass(job, indexesKeysFirst)) await (await import('./key-collisions.js')).refuseCollisions(job);
+  const judgement = await judgeKey(job, plan);
+  if (judgement?.refusal) throw judgement.refusal;
+  return judgement;
 }

@@ -18,7 +18,7 @@ export async function stages(run: Run): Promise<undefined> {
   await checkCapacityEarly(planned);
   const deletion = deleteMissing ? await Deletion.open(planned) : undefined;
   const isEmpty = await isKnownToBeEmpty(planned);
-  await refuseWrongKey(planned);
+  (await refuseWrongKey(planned, { indexesKeysFirst: true }))?.discard();
 
   const writingPlan = await planNewTable(planned);
   const job = await createTable(planned);

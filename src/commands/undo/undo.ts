@@ -13,7 +13,6 @@ import type { Run } from '../../pipeline/run.js';
 import { Writer } from '../../pipeline/writer.js';
 import type { UndoSummary } from '../../summary.js';
 import { absolute } from '../../util/files/location.js';
-import { refuseWhileOperationRuns } from '../load/bulk-put/refusals.js';
 import { Accounts } from '../shared/accounts.js';
 import { Changes, ItemComparer } from '../shared/compare/changes.js';
 import type { KeyGroup } from '../shared/compare/key-groups.js';
@@ -134,7 +133,6 @@ async function restoreItems(job: SendingJob, accounts: Accounts, compared: Await
 
 export async function stages(run: Run): Promise<undefined> {
   const opened = await openSendingJob(run, { input: [], isLarge: true });
-  await refuseWhileOperationRuns(opened);
   const undoFile = absolute(run.settings.undoFile ?? (await lastUndoFile(opened)));
   run.outputs.protectInputs([undoFile]);
   const { header, job } = await openUndoFile(opened, undoFile);

@@ -151,6 +151,9 @@ test('a new key that could merge items is refused, and a delete finds its key in
   expect((await db.cli.run(['load', changes, ...merging], { exit: 2 })).stderr).toContain('leaves out "id"');
   const { summary } = await db.cli.run(['load', start, changes, '-t', db.table, '--set', 'PK={was}#{id}']);
   expect(summary.warnings).toContainEqual(expect.stringContaining('The new key uses "was"'));
-  expect((await db.cli.run(['load', start, ...merging], { exit: 1 })).stderr).toContain('1 item would repeat');
+  expect((await db.cli.run(['load', start, ...merging], { exit: 2 })).stderr).toContain('1 item would repeat');
+  expect((await db.cli.run(['load', start, ...merging, '--mode', 'put'], { exit: 2 })).stderr).toMatch(
+    /part0.json.gz, line 1, and in .*part0.json.gz, line 2, both become .*W#1/,
+  );
   await db.expectItems([{ PK: '1#b', id: 'b', was: 1 }]);
 });

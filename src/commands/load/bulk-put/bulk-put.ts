@@ -12,13 +12,13 @@ import { plural } from '../../../util/text.js';
 import type { Accounts } from '../../shared/accounts.js';
 import type { Comparison } from '../../shared/compare/compare.js';
 import { sendDifferences } from '../../shared/compare/write-differences.js';
-import { jobHash } from '../../shared/job-identity.js';
+import { bulkPutStateName, jobHash } from '../../shared/job-identity.js';
 import { takeLock } from '../../shared/job-lock.js';
 import { Parts } from '../../shared/parts.js';
 import { Conclusion, findingsOf, outcomeOf, priceOf } from './conclusion.js';
 import { follow } from './operation.js';
-import { type BulkPutRecord, newStagingFolder, RecordFile, type Staged, stateNameOf } from './record.js';
-import { refuseUnfitLoad, tableIsBusy } from './refusals.js';
+import { type BulkPutRecord, newStagingFolder, RecordFile, type Staged } from './record.js';
+import { refuseOtherAccount, refuseUnfitLoad, tableIsBusy } from './refusals.js';
 import { differencesToStage, gather, type RowsToStage, upload } from './stage-rows.js';
 import { Staging } from './staging.js';
 
@@ -51,12 +51,13 @@ export class BulkPut {
   /** The refusals that need neither the rows nor the table, which may still be only planned. */
   static async refuseEarly(job: SendingJob): Promise<void> {
     refuseUnfitLoad(job);
+    await refuseOtherAccount(job);
     // An empty listing shows that the bucket is there.
     await job.run.files.list(newStagingFolder(job.run.settings.staging!));
   }
 
   static async open(job: SendingJob, accounts: Accounts): Promise<BulkPut> {
-    const lock = job.run.settings.dryRun ? undefined : await takeLock(job.run, stateNameOf(job.table));
+    const lock = job.run.settings.dryRun ? undefined : await takeLock(job.run, bulkPutStateName(job.table));
     return new BulkPut(job, accounts, lock);
   }
 

@@ -1,6 +1,6 @@
 // What the state folder knows of a table's load through Bulk Put Items, so that a later run can take it over.
 // Each step is recorded before it is taken: the staging folder before the first upload, and the request before the start.
-import { hash, randomUUID } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
 import { DdbloadError } from '../../../errors.js';
 import type { Fault } from '../../../ledger/ledger.js';
 import type { RowCounts, Summary } from '../../../summary.js';
@@ -8,6 +8,7 @@ import type { BulkPutRequest } from '../../../table/bulk-operations.js';
 import type { Table } from '../../../table/table.js';
 import { within } from '../../../util/files/location.js';
 import type { StateStore } from '../../../util/files/store.js';
+import { bulkPutStateName } from '../../shared/job-identity.js';
 
 const VERSION = 1;
 
@@ -40,7 +41,7 @@ export interface Staged {
 }
 
 export interface BulkPutRecord {
-  /** A hash of the input and the options. Absent if another run could not read the same rows. */
+  /** A hash of the input and the options. Absent if no later run may take this one over. */
   job?: string;
   folder: string;
   staged?: Staged;
@@ -49,9 +50,6 @@ export interface BulkPutRecord {
   outcome?: Partial<Summary>;
 }
 
-/** A table takes one operation at a time, so it has one record and one lock, whatever the input. */
-export const stateNameOf = ({ arn }: Table): string => `bulk-put-${hash('sha256', arn).slice(0, 16)}`;
-
 export class RecordFile {
   private readonly name: string;
 
@@ -59,7 +57,7 @@ export class RecordFile {
     private readonly store: StateStore,
     table: Table,
   ) {
-    this.name = `${stateNameOf(table)}.json`;
+    this.name = `${bulkPutStateName(table)}.json`;
   }
 
   async read(): Promise<BulkPutRecord | undefined> {
