@@ -135,3 +135,31 @@ test('a file that is cut short or damaged is refused by name', async () => {
   const damaged = await openParquetBytes(bytes.fill(0xff, 40, 200));
   await expect(parquetItems(damaged)).rejects.toMatchObject(refusal('in.parquet is cut short, damaged'));
 });
+
+/** A file as pandas writes it when the index is a range, which is given as pandas spells it. */
+function frameWith(range: string, columns: Record<string, unknown[]>): Uint8Array {
+  const value = `{"index_columns": [{"kind": "range", ${range}}], "attributes": {"mean": NaN}}`;
+  return parquetFile(columns, { kvMetadata: [{ key: 'pandas', value }], rowGroupSize: 2 });
+}
+
+test('a named index that pandas keeps as a range is a column, also after a resume', async () => {
+  const range = '"name": "id", "start": 9007199254740993, "stop": 9007199254740998, "step": 2';
+  const file = await openParquetBytes(frameWith(range, { v: ['a', null, 'c'] }));
+  const items = [
+    { id: { N: '9007199254740993' }, v: { S: 'a' } },
+    { id: { N: '9007199254740995' } },
+    { id: { N: '9007199254740997' }, v: { S: 'c' } },
+  ];
+  expect(file.columns).toEqual(['v', 'id']);
+  expect(await parquetItems(file)).toEqual(items);
+  expect(await parquetItems(file, 1)).toEqual(items.slice(1));
+});
+
+test.each([
+  ['has no name', '"name": null, "start": 0, "stop": 1, "step": 1'],
+  ['is stored as a column too', '"name": "v", "start": 0, "stop": 1, "step": 1'],
+  ['describes more rows than the file has', '"name": "id", "start": 0, "stop": 5, "step": 1'],
+])('a range that %s adds no column', async (_, range) => {
+  const file = await openParquetBytes(frameWith(range, { v: ['a'] }));
+  expect(await parquetItems(file)).toEqual([{ v: { S: 'a' } }]);
+});

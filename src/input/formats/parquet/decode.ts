@@ -4,7 +4,7 @@ import { ValueWriter } from '../../../encode/item/value-writer.js';
 import { ColumnCursor } from './column-cursor.js';
 import type { ParquetGroup } from './open.js';
 import { loadCodec } from './page.js';
-import { rowWriter } from './row-writer.js';
+import { rangeWriter, rowWriter } from './row-writer.js';
 import { unreadable } from './schema.js';
 
 const BLOCK_BYTES = 512 * 1024;
@@ -22,13 +22,14 @@ function markInvalidText(block: Buffer): Buffer {
 }
 
 /** One line a row, in blocks of valid UTF-8 that end with a line and own their memory. Each is made when it is asked for. */
-export async function* decodeBlocks({ file, rows, schema, columns }: ParquetGroup): AsyncIterable<Uint8Array> {
+export async function* decodeBlocks(group: ParquetGroup): AsyncIterable<Uint8Array> {
+  const { file, firstRow, rows, schema, rangeIndex, columns } = group;
   for (const { dictionary, pages } of columns) {
     for (const page of [dictionary, ...pages]) if (page) await loadCodec(page.codec);
   }
   try {
     const cursors = schema.leaves.map((leaf, index) => new ColumnCursor(leaf, columns[index]!));
-    const writeRow = rowWriter(schema.fields, cursors);
+    const writeRow = rowWriter(schema.fields, cursors, rangeIndex && rangeWriter(rangeIndex, firstRow));
     const writer = new ValueWriter();
     const { out } = writer;
     for (let row = 0; row < rows; out.clear()) {

@@ -6,6 +6,7 @@ import type { ByteSource } from '../../source.js';
 import { readRange } from '../../sources/stream.js';
 import { type ByteAccess, ChunkReader, type ColumnPages, chunkRange } from './chunk-reader.js';
 import { decompressInPlace, type ParquetPage } from './page.js';
+import { namedRangeIndex, type RangeColumn } from './pandas-index.js';
 import { type ParquetSchema, schemaOf, unreadable } from './schema.js';
 
 /** A run of rows as plain data. Neighbouring groups share pages, so a group is cloned and never transferred. */
@@ -15,6 +16,7 @@ export interface ParquetGroup {
   firstRow: number;
   rows: number;
   schema: ParquetSchema;
+  rangeIndex?: RangeColumn;
   /** One for each leaf of the schema. */
   columns: ColumnPages[];
   /** It has too many columns, or its pages are too large, to be copied to the workers. */
@@ -120,7 +122,8 @@ async function readFooter(source: ByteSource, unused?: string[]) {
   const slice = async (start: number, end = byteLength) => (await readRange(source, start, end)).buffer;
   try {
     const metadata = await parquetMetadataAsync({ byteLength, slice }, { geoparquet: false });
-    return { rowGroups: metadata.row_groups, schema: schemaOf(source.name, parquetSchema(metadata), unused) };
+    const schema = schemaOf(source.name, parquetSchema(metadata), unused);
+    return { rowGroups: metadata.row_groups, schema, rangeIndex: namedRangeIndex(metadata, schema.columns) };
   } catch (error) {
     throw unreadable(source.name, error);
   }
@@ -128,9 +131,9 @@ async function readFooter(source: ByteSource, unused?: string[]) {
 
 /** The source must have a size, and be readable by range. */
 export async function openParquet(source: ByteSource, unused?: string[]): Promise<ParquetFile> {
-  const { rowGroups, schema } = await readFooter(source, unused);
+  const { rowGroups, schema, rangeIndex } = await readFooter(source, unused);
   return {
-    columns: schema.columns,
+    columns: rangeIndex ? [...schema.columns, rangeIndex.name] : schema.columns,
     rows: sum(rowGroups.map((rowGroup) => Number(rowGroup.num_rows))),
     async *groups(fromRow) {
       let end = 0;
@@ -141,7 +144,7 @@ export async function openParquet(source: ByteSource, unused?: string[]): Promis
           const from = Math.max(fromRow, start);
           if (from >= end) continue;
           for await (const { row, ...group } of split(source, schema, rowGroup, from - start)) {
-            yield { file: source.name, firstRow: start + row, schema, ...group };
+            yield { file: source.name, firstRow: start + row, schema, rangeIndex, ...group };
           }
         }
       } catch (error) {

@@ -5,6 +5,7 @@ import { CLOSE_L, CLOSE_M, labelFor, NULL, OPEN_L, OPEN_M } from '../../../encod
 import { CLOSE_BRACE, COMMA, LF, OPEN_BRACE, type Span } from '../../../util/bytes.js';
 import { Literal } from '../../../util/literal.js';
 import type { ColumnCursor } from './column-cursor.js';
+import type { RangeColumn } from './pandas-index.js';
 import { type Raw, scalarOf } from './scalars.js';
 import type { Field, Shape } from './schema.js';
 
@@ -103,12 +104,24 @@ function nullableWriter(shape: Shape, columns: ColumnCursor[]): Write {
   return (writer) => (skipsNull() ? writer.out.literal(NULL) : write(writer));
 }
 
+/** Writes the column's name and next value, after whatever else the row has. */
+export function rangeWriter({ name, start, step }: RangeColumn, firstRow: number): Write {
+  const label = labelFor(name);
+  let row = BigInt(firstRow);
+  return ({ out }) => {
+    if (out.bytes[out.end - 1] !== OPEN_BRACE) out.byte(COMMA);
+    out.literal(label);
+    out.latin1(`{"N":"${start + step * row++}"}`);
+  };
+}
+
 /** Each call writes one row as one line. */
-export function rowWriter(fields: Field[], columns: ColumnCursor[]): Write {
+export function rowWriter(fields: Field[], columns: ColumnCursor[], writeIndex?: Write): Write {
   const writeFields = fieldsWriter(fields, columns, 'left out');
   return (writer) => {
     writer.out.byte(OPEN_BRACE);
     writeFields(writer);
+    writeIndex?.(writer);
     writer.out.byte(CLOSE_BRACE);
     writer.out.byte(LF);
   };
