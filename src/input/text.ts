@@ -5,6 +5,8 @@ import type { ByteSource } from './source.js';
 
 const HEAD_BYTES = 1 << 17;
 const SIGNATURE_BYTES = 16;
+/** A tar archive has its signature at byte 257, so more is looked at when it has arrived. */
+const LONGEST_SIGNATURE_BYTES = 265;
 
 /** It calls `noteGrowth` with the bytes that it has made so far for each byte that it took. */
 type Decompress = (
@@ -20,11 +22,22 @@ const COMPRESSIONS: { signature: RegExp; load(): Promise<Decompress> }[] = [
   { signature: /^(28b52ffd|5.2a4d18)/, load: async () => (await import('./zstd.js')).unzstd },
 ];
 
+const startingWith = (...texts: string[]) =>
+  new RegExp(`^(${texts.map((text) => Buffer.from(text).toString('hex')).join('|')})`);
+
 const UNREAD_KINDS: [signature: RegExp, what: string, remedy: string][] = [
   [/^504b0[35]0[46]/, 'a workbook or zip archive that has been compressed again', 'Decompress it first'],
   [/^d0cf11e0/, 'an old (xls) or password-protected Excel workbook', 'Save it as xlsx without a password'],
   [/^425a683.3141/, 'compressed with bzip2', 'Pipe it in: bzip2 -dc FILE | ddbload load -'],
   [/^fd377a585a/, 'compressed with xz', 'Pipe it in: xz -dc FILE | ddbload load -'],
+  [/^.{514}7573746172(2020)?00/, 'a tar archive', 'Unpack it, and name its files or their folder'],
+  [/^(377abcaf271c|526172211a07)/, 'a 7z or RAR archive', 'Unpack it, and name its files or their folder'],
+  [startingWith('ARROW1\0'), 'an Arrow or Feather file', 'Save it as Parquet'],
+  [
+    startingWith('--\n-- PostgreSQL database dump', 'PGDMP\x01', '-- MySQL dump', 'PRAGMA foreign_keys='),
+    'an SQL dump',
+    'Export each table as CSV or JSON',
+  ],
   [/^(e00100ea|24696f6e5f315f30)/, 'Amazon Ion', 'Export the table as DynamoDB JSON'],
   [/^4f626a01/, 'Avro', 'Export it as CSV, JSON or Parquet'],
   [/^53514c69746520666f726d6174/, 'an SQLite database', 'Export the table as CSV or JSON'],
@@ -45,7 +58,7 @@ interface Growth {
   decoded: number;
 }
 
-export const signatureOf = ({ bytes }: Peeked): string => bytes.toString('hex', 0, SIGNATURE_BYTES);
+export const signatureOf = ({ bytes }: Peeked): string => bytes.toString('hex', 0, LONGEST_SIGNATURE_BYTES);
 
 export const peekStored = (source: ByteSource): Promise<Peeked> =>
   peek(source.read(), SIGNATURE_BYTES, (head) => head.length > 3);

@@ -171,3 +171,22 @@ test('long cells that are full of escapes are read exactly', async () => {
   expect(items).toHaveLength(20);
   expect(items[19]).toEqual({ id: { S: 'k19' }, v: { S: 'a\n\t'.repeat(60_000) }, last: { S: 'z' } });
 });
+
+test('a long comment above rows without a header does not hide their separator', async () => {
+  const { items, rejects } = await read(`${'# a note\n'.repeat(30)}AD\tAndorra\nAE\tEmirates\n`, { columns: 'id,v' });
+  expect(items.map(({ v }) => v!.S)).toEqual(['Andorra', 'Emirates']);
+  expect(rejects).toHaveLength(30);
+});
+
+const TAR = `${'in.csv'.padEnd(257, '\0')}${'ustar  '.padEnd(255, '\0')}name,id\nAnn,a\n`;
+
+test.each([
+  ['a tar archive', TAR],
+  ['a tar archive', gzipSync(TAR)],
+  ['a 7z or RAR archive', Buffer.from('377abcaf271c0004', 'hex')],
+  ['an Arrow or Feather file', 'ARROW1\0\0'],
+  ['an SQL dump', '--\n-- PostgreSQL database dump\n--\n'],
+  ['an SQL dump', '-- MySQL dump 10.13\n'],
+])('%s is refused by name (%#)', async (what, content) => {
+  await expect(read(content)).rejects.toThrow(`in is ${what}, which ddbload does not read.`);
+});

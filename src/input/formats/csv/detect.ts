@@ -97,7 +97,9 @@ function topOfWidth(tops: Top[], width: number): Top {
   const tabbed = fitting.find(({ dialect }) => dialect.delimiter === TAB);
   if (fitting.length > 1 && width > 1 && !tabbed)
     throw new BrokenInput('more than one separator fits --columns; name it with --delimiter', 0);
-  return tabbed ?? fitting[0] ?? tops[0]!;
+  // A long comment at the top can hide the usual width, so the separator that fits the most rows comes next.
+  const rowsThatFit = (top: Top) => top.rows(0, EVIDENCE_ROWS).filter((row) => top.cells(row).length === width).length;
+  return tabbed ?? fitting[0] ?? tops.toSorted((a, b) => rowsThatFit(b) - rowsThatFit(a))[0]!;
 }
 
 function numberStyle(top: Top, firstRow: number, columns: CsvColumn[], reading: Reading): NumberStyle {
