@@ -1,5 +1,6 @@
 // Which run last wrote to a table, and where its undo file is. Both are kept in the state folder.
 import { hash } from 'node:crypto';
+import { DdbloadError } from '../errors.js';
 import type { Table } from '../table/table.js';
 import { within } from '../util/files/location.js';
 import type { StateStore } from '../util/files/store.js';
@@ -35,7 +36,13 @@ export class LastRuns {
 
   async #read(name: string): Promise<LastRun | undefined> {
     const text = await this.store.read(name);
-    return text === undefined ? undefined : JSON.parse(text);
+    if (text === undefined) return undefined;
+    try {
+      return JSON.parse(text);
+    } catch {
+      const problem = `The record of the table's last run, ${within(this.store.location, name)}, is damaged`;
+      throw new DdbloadError('state', `${problem}. Delete it. To undo that run, pass its undo file to ddbload undo.`);
+    }
   }
 
   /** The last run of this shard, or the last without shards. */
