@@ -33,8 +33,8 @@ interface LedgerOptions {
 
 interface Entry {
   chunk: Chunk;
-  /** Not yet written to the rejects file. */
-  faults: (Reject & { counts: boolean })[];
+  /** Not yet written to the rejects file. One that is only listed does not count as rejected. */
+  faults: (Reject & { isRejected: boolean })[];
   /** Its written rows that must be written once more. The mark does not pass a pinned chunk. */
   pins: number;
   /** Its memory has been handed back, so its rows and source bytes can no longer be read. */
@@ -75,16 +75,13 @@ export class Ledger {
   }
 
   get counts(): RowCounts {
-    const settled = {
+    return {
+      read: this.#read,
       written: this.#written,
       superseded: this.#superseded,
       skipped: this.#skipped,
       rejected: this.#rejected,
-    };
-    return {
-      read: this.#read,
-      ...settled,
-      unsent: Object.values(settled).reduce((left, rows) => left - rows, this.#read),
+      unsent: this.#read - this.#written - this.#superseded - this.#skipped - this.#rejected,
     };
   }
 
@@ -93,7 +90,7 @@ export class Ledger {
     skipped.sort((a, b) => a - b);
     this.#entries.set(chunk, {
       chunk,
-      faults: (this.options.isRereading ? [] : rejects).map((reject) => ({ ...reject, counts: true })),
+      faults: (this.options.isRereading ? [] : rejects).map((reject) => ({ ...reject, isRejected: true })),
       pins: 0,
       isReleased: false,
       records: 0,
@@ -121,7 +118,7 @@ export class Ledger {
   }
 
   reject(chunk: Chunk, at: number, code: RejectCode, reason: string): void {
-    this.#entries.get(chunk)!.faults.push({ record: chunk.recordOf(at), code, reason, counts: true });
+    this.#entries.get(chunk)!.faults.push({ record: chunk.recordOf(at), code, reason, isRejected: true });
     if (code === 'service') this.refusedRows++;
     this.settle(chunk, at, 'rejected');
   }
@@ -133,7 +130,7 @@ export class Ledger {
 
   /** Lists a row in the rejects file without counting it as rejected. */
   note(chunk: Chunk, at: number, code: RejectCode, reason: string): void {
-    this.#entries.get(chunk)!.faults.push({ record: chunk.recordOf(at), code, reason, counts: false });
+    this.#entries.get(chunk)!.faults.push({ record: chunk.recordOf(at), code, reason, isRejected: false });
   }
 
   /** Keeps the mark from passing any more of this chunk until `unpin`. Call it before the row in question is settled. */
@@ -219,7 +216,7 @@ export class Ledger {
     if (due.length === 0) return 0;
     this.options.rejects?.write(entry.chunk.raw, due);
     entry.faults = entry.faults.filter(({ record }) => record >= beforeRecord);
-    return due.filter(({ counts }) => counts).length;
+    return due.filter(({ isRejected }) => isRejected).length;
   }
 
   /** When a run stops early: writes the rejects beyond the mark too. A resumed run cuts them off and finds them again. */

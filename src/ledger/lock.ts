@@ -42,8 +42,8 @@ function fateOf({ owner, started }: Holder): 'alive' | 'dead' | 'unknown' {
 }
 
 function alreadyRunning({ owner }: Holder): DdbloadError {
-  const process = owner ? ` (process ${owner.pid})` : '';
-  return new DdbloadError('state', `The same load is already running${process}. Wait for it to end, or stop it first.`);
+  const which = owner ? ` (process ${owner.pid})` : '';
+  return new DdbloadError('state', `The same load is already running${which}. Wait for it to end, or stop it first.`);
 }
 
 export class JobLock {
@@ -83,7 +83,9 @@ export class JobLock {
     this.#noteTime();
     this.#timer = setInterval(() => this.#noteTime(), TICK_MS);
     try {
-      while (!(await this.files.create(this.#location, this.#nextText()))) if (await this.#takeOver(signal)) break;
+      let isHeld = false;
+      while (!isHeld)
+        isHeld = (await this.files.create(this.#location, this.#nextText())) || (await this.#takeOver(signal));
     } finally {
       clearInterval(this.#timer);
     }

@@ -1,6 +1,6 @@
 // Which process holds a lock or a lease, and whether it is known to have died.
 import { execFileSync } from 'node:child_process';
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { existsSync, readFileSync, readlinkSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { codeOf } from '../errors.js';
@@ -17,7 +17,7 @@ const PID_NAMESPACE = '/proc/self/ns/pid';
 export function thisProcess(): Owner {
   const namespace = existsSync(PID_NAMESPACE) ? readlinkSync(PID_NAMESPACE) : '';
   return {
-    machine: createHash('sha256').update(`${hostname()} ${namespace}`).digest('hex').slice(0, 12),
+    machine: hash('sha256', `${hostname()} ${namespace}`).slice(0, 12),
     pid: process.pid,
   };
 }

@@ -27,6 +27,8 @@ const MAX_SEGMENTS = 32;
 const SEGMENT_BYTES = 16 << 20;
 /** Assumed when the table has not yet reported a size. */
 const ITEM_BYTES = 1024;
+/** A long wait is cut short, since capacity may have been raised meanwhile. */
+const LONGEST_SLEEP_MS = 200;
 
 interface ScanRequest extends Pick<ScanOptions, 'scope' | 'keep'> {
   /** The read units after which the Scan gives up. */
@@ -168,7 +170,7 @@ export class Reader {
     const { limiter } = this.share;
     for (let wait = limiter.wait(performance.now()); wait > 0; wait = limiter.wait(performance.now())) {
       this.meter.waitsFor(0, performance.now());
-      await sleep(Math.min(wait, 200), undefined, { signal });
+      await sleep(Math.min(wait, LONGEST_SLEEP_MS), undefined, { signal });
     }
     const sentAt = performance.now();
     const factors = limiter.charge([units], sentAt);

@@ -1,19 +1,12 @@
 // A run's share of a table's writes or reads: what it starts with, and how it follows the table and its other users.
 import { findHeldBoost, measureTraffic } from '../capacity/traffic.js';
 import { TrafficLog } from '../capacity/traffic-log.js';
-import {
-  type Access,
-  type Allowance,
-  budgetsFor,
-  capacitiesInOrder,
-  isEmulator,
-  limitsOf,
-} from '../schedule/budgets.js';
+import { type Access, type Allowance, budgetsFor, capacitiesInOrder, limitsOf } from '../schedule/budgets.js';
 import { type Budget, Limiter } from '../schedule/limiter.js';
 import { MINUTE_MS } from '../schedule/other-traffic.js';
 import { describeRate, nothingSpareNotices } from '../schedule/rate-text.js';
 import { describeTable } from '../table/describe.js';
-import { hasConfiguredLimit, type Table } from '../table/table.js';
+import { hasConfiguredLimit, isEmulator, type Table } from '../table/table.js';
 import { orAbort } from '../util/abortable.js';
 import { pause } from '../util/retry.js';
 import type { Job } from './job.js';

@@ -1,8 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import { Activity } from '../encode/activity.js';
 import { DdbloadError } from '../errors.js';
-import type { RawChunk } from '../input/chunker.js';
-import { positionOf } from '../input/chunker.js';
+import { positionOf, type RawChunk } from '../input/chunker.js';
 import { orAbort } from '../util/abortable.js';
 import { count, duration } from '../util/text.js';
 

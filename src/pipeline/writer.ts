@@ -57,11 +57,6 @@ export class Writer {
     return this.share.allowance;
   }
 
-  /** The table's ceiling in WCU a second, or where an on-demand table starts. */
-  get rates(): number[] {
-    return this.share.budgets.map(({ ceiling, nominal }) => Math.min(ceiling, nominal));
-  }
-
   /** How much longer a write that got no answer may still be applied. */
   get lateWriteMs(): number {
     return Math.ceil(Math.max(0, this.#unanswered.quietAt - performance.now()));
@@ -112,9 +107,8 @@ export class Writer {
     const abandoned = this.#boost.hasBegun ? undefined : await target.abandonedRaise(table);
     if (abandoned) run.notify(abandoned, 'capacity');
     const simulated = target.isEmbedded ? ' Its capacity is simulated.' : '';
-    run.notify(
-      `${doing} ${table.name} in ${target.place} ${this.share.describe()}${this.#awaitsRaise() ? ' until the raised capacity is available' : ''}.${simulated}`,
-    );
+    const until = this.#awaitsRaise() ? ' until the raised capacity is available' : '';
+    run.notify(`${doing} ${table.name} in ${target.place} ${this.share.describe()}${until}.${simulated}`);
     this.share.warn();
     for (const capacity of table.capacities.filter(({ backfilling }) => backfilling)) {
       run.notify(
@@ -167,20 +161,22 @@ export class Writer {
   async #topUp({ rates, bottleneck }: Interval): Promise<void> {
     const { run, table } = this.job;
     const targets = this.allowance.boost?.targets;
-    const boost = targets?.[0];
+    if (!targets?.[0] || table.onDemand) return;
+    const boost = targets[0];
     const budget = table.capacities.findIndex((capacity) => capacityName(capacity) === bottleneck);
-    if (!boost || !targets || table.onDemand || budget < 1 || !rates[0] || this.table.capacities[0].wcu < boost) return;
+    const isIndexTheLimit = budget > 0;
+    const hasBoostLanded = this.table.capacities[0].wcu >= boost;
+    if (!isIndexTheLimit || !hasBoostLanded || !rates[0]) return;
     const needed = Math.ceil(Math.min(MOST_INDEX_SHARE, rates[budget]! / rates[0]) * boost);
     if (needed <= SHORTFALL * Math.max(targets[budget]!, table.capacities[budget]!.wcu)) return;
     targets[budget] = needed;
-    await this.boost(targets).catch(
-      (error) =>
-        run.signal.aborted ||
-        run.notify(`The capacity of the ${bottleneck} could not be raised further: ${messageOf(error)}`, 'capacity'),
-    );
+    await this.boost(targets).catch((error) => {
+      if (run.signal.aborted) return;
+      run.notify(`The capacity of the ${bottleneck} could not be raised further: ${messageOf(error)}`, 'capacity');
+    });
   }
 
-  /** Asks for the restore without waiting for it. A container has little time after SIGTERM. */
+  /** Stops following the table, and asks for the restore without waiting for it. */
   readonly release = (): void => {
     this.share.stop();
     this.#boost.release();

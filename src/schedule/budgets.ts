@@ -1,5 +1,5 @@
 // How much of a table a run may use. There is no I/O here, so a forecast can ask about any table.
-import type { Capacity, Table } from '../table/table.js';
+import { type Capacity, isEmulator, type Table } from '../table/table.js';
 import type { Budget } from './limiter.js';
 
 /** Units a second, a share of the capacity, or no ceiling at all. */
@@ -8,7 +8,7 @@ export type Rate = { units: number; ofTableOnly?: boolean } | { share: number } 
 export type Access = 'writes' | 'reads';
 
 /** The units a second that others take from each capacity, as first and as last measured. */
-export interface MeasuredTraffic {
+interface MeasuredTraffic {
   atStart: number[];
   now: number[];
 }
@@ -38,16 +38,10 @@ const UNLIMITED = Number.POSITIVE_INFINITY;
 /** The share of a table that is left to others when their traffic cannot be read. */
 const UNKNOWN_TRAFFIC_SHARE = 0.5;
 /** Others are left this much more than their recent peak, since metrics are late and hide short spikes. */
-export const TRAFFIC_MARGIN = 0.15;
+const TRAFFIC_MARGIN = 0.15;
 
 /** What a run still takes when nothing is spare, so that it ends some day: 1%, or one unit of a small table. */
 export const trickleOf = (capacity: number): number => Math.max(capacity / 100, Math.min(1, capacity / 10));
-
-/** DynamoDB Local reports a capacity and enforces none. */
-export const isEmulator = ({ arn }: Table): boolean => arn.includes(':ddblocal:');
-
-/** Whether the run leaves part of the capacity to others, as it does by default on a table that holds items. */
-export const leavesRoom = ({ rate, traffic }: Allowance): boolean => !rate && traffic !== undefined;
 
 /** `provisioned` is 0 on demand, and `maximum` is infinite unless one is configured. */
 export function limitsOf(capacity: Capacity, access: Access): { provisioned: number; warm: number; maximum: number } {
@@ -138,10 +132,6 @@ export function budgetsFor(access: Access, allowance: Allowance, now: Table = al
     return { ...budget, ceiling: budget.ceiling / shards, nominal: budget.nominal / shards };
   });
 }
-
-export const writeBudgets = (allowance: Allowance, now?: Table): Budget[] => budgetsFor('writes', allowance, now);
-
-export const readBudget = (allowance: Allowance, now?: Table): Budget => budgetsFor('reads', allowance, now)[0]!;
 
 /** The units a second that a run can count on: the ceiling, or where it starts to climb. */
 export const assuredRate = ({ ceiling, nominal, climbs }: Budget): number =>

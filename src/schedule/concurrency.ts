@@ -25,6 +25,7 @@ export class Concurrency {
   inFlight = 0;
   #limit: number;
   #hasReply = false;
+  /** Never starts again, unlike that of `ByteWindow`: the least limit makes a queue of its own on a narrow line. */
   #lowestMs = Number.POSITIVE_INFINITY;
   /** When the limit last held a request back. */
   #fullAt = Number.NEGATIVE_INFINITY;

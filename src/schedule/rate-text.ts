@@ -1,15 +1,7 @@
 // Puts a run's rate into words, with where it came from.
-import { capacityName, type Table } from '../table/table.js';
+import { capacityName, isEmulator, type Table } from '../table/table.js';
 import { count, percent } from '../util/text.js';
-import {
-  type Access,
-  type Allowance,
-  budgetsFor,
-  capacitiesInOrder,
-  isEmulator,
-  limitsOf,
-  trickleOf,
-} from './budgets.js';
+import { type Access, type Allowance, budgetsFor, capacitiesInOrder, limitsOf, trickleOf } from './budgets.js';
 
 const UNLIMITED = Number.POSITIVE_INFINITY;
 

@@ -35,7 +35,7 @@ export interface Settlement<Chunk extends RowIndex> {
 }
 
 /** What the next batch is waiting for. */
-export type WaitReason = 'budget' | 'hot keys' | 'in flight' | 'rows';
+type WaitReason = 'budget' | 'hot keys' | 'in flight' | 'rows';
 
 /** How long a batch that is not full waits for more rows. */
 const LINGER_MS = 40;

@@ -5,7 +5,7 @@ import { orAbort } from '../util/abortable.js';
 import { type RetryOptions, retry } from '../util/retry.js';
 import type { Connection } from './connection.js';
 import { describeTable, placeOf, takesGzip } from './describe.js';
-import type { Access, Credentials, Endpoint } from './http/endpoint.js';
+import type { Credentials, Endpoint, EndpointAccess } from './http/endpoint.js';
 import { type Failure, INTERNAL_FAILURE, type Reply } from './http/signed-client.js';
 import { Line } from './line.js';
 import { isLoopbackUrl } from './network.js';
@@ -16,7 +16,7 @@ import { conditionalWrite } from './requests/expressions.js';
 import type { ScanPage, ScanPageRequest, ScanTask } from './requests/scan-page.js';
 import type { SendTask, TableTask } from './requests/task.js';
 import { explain } from './service-errors.js';
-import type { Table } from './table.js';
+import { isEmulator, type Table } from './table.js';
 
 /** The SDK's provider refreshes credentials minutes ahead of their expiry, so asking this often is enough. */
 const CREDENTIALS_EVERY_MS = 1000;
@@ -60,7 +60,7 @@ export class TableClient {
     this.#clockOffsetMs = connection.client.config.systemClockOffset;
     this.#watch = new ProgressWatch(giveUpMs);
     this.line = new Line({
-      isLoopback: isLoopbackUrl(this.#endpoint.origin),
+      isLocal: isEmulator(table) || isLoopbackUrl(this.#endpoint.origin),
       takesGzip: () => takesGzip(connection, table.reference),
     });
   }
@@ -125,7 +125,7 @@ export class TableClient {
     }
     // The embedded database is at no distance, so its line is never judged.
     if (!this.connection.embedded) this.line.sending(startedAt);
-    const access: Access = {
+    const access: EndpointAccess = {
       endpoint: this.#endpoint,
       credentials: this.#credentials!,
       clockOffsetMs: this.#clockOffsetMs,

@@ -23,8 +23,8 @@ const TRIAL = { periods: 6, leastShare: 0.4, firstWaitMs: 10_000 };
 const NEARBY_MS = 20;
 
 interface Server {
-  /** Whether its address is one of this machine's. It may still be the near end of a tunnel. */
-  isLoopback: boolean;
+  /** It is DynamoDB Local, or has a loopback address, which may also be the near end of a tunnel. */
+  isLocal: boolean;
   /** Makes a harmless compressed call, and says whether the server understood it. */
   takesGzip(): Promise<boolean>;
 }
@@ -67,8 +67,8 @@ export class Line {
   /** What a run that waits for answers is held back by. */
   get bottleneck(): 'latency' | 'network' | 'server' {
     if (!this.isNarrow) return 'latency';
-    // A tunnel to DynamoDB would take gzip, so this is an emulator on this machine, and the queue is its own.
-    return this.server.isLoopback && this.#serverTakesGzip === false ? 'server' : 'network';
+    // A tunnel to DynamoDB would take gzip, so this is an emulator close by, and the queue is its own.
+    return this.server.isLocal && this.#serverTakesGzip === false ? 'server' : 'network';
   }
 
   /** Much is still to be sent. A distant server is asked about gzip now, before a queue can delay its answer. */

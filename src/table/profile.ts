@@ -9,7 +9,7 @@ const { parseKnownFiles } = commonJs.awsConfigFiles();
 const MFA_PATIENCE_MS = 120_000;
 const TERMINAL = process.platform === 'win32' ? '\\\\.\\CONIN$' : '/dev/tty';
 
-export interface Profile {
+interface Profile {
   /** Undefined if the user named none, which lets keys in the environment come first. */
   name?: string;
   caBundle?: string;

@@ -49,7 +49,7 @@ export interface Capacity {
   lastIncrease?: number;
 }
 
-export interface VectorIndex {
+interface VectorIndex {
   name: string;
   /** The attribute that holds the vector. */
   attribute: string;
@@ -90,6 +90,9 @@ export const readUnits = (size: number): number => Math.ceil(size / READ_UNIT_BY
 /** The write units a second that are certain on demand. */
 export const assuredWrites = ({ warmWrites, maxWrites = warmWrites }: Capacity): number =>
   Math.min(warmWrites, maxWrites);
+
+/** DynamoDB Local reports a capacity and enforces none. */
+export const isEmulator = ({ arn }: Table): boolean => arn.includes(':ddblocal:');
 
 export const capacityName = ({ index }: { index?: string }): string => (index ? `index ${index}` : 'table');
 

@@ -1,6 +1,6 @@
 // An application that writes to the modelled table beside the load, and the late metrics that report on both.
 import type { CapacityModel } from '../../src/local/capacity-model.js';
-import { writeBudgets } from '../../src/schedule/budgets.js';
+import { budgetsFor } from '../../src/schedule/budgets.js';
 import type { Budget } from '../../src/schedule/limiter.js';
 import { expectedOfOthers, minuteOf, TRAFFIC_MINUTES, type UnitsByMinute } from '../../src/schedule/other-traffic.js';
 import { parseTableSpec, plannedTable } from '../../src/table/table-spec.js';
@@ -52,6 +52,6 @@ export class Application {
     const others = [expectedOfOthers(new Map([...this.#consumed].filter(isShown)), this.#byLoad)];
     this.#trafficAtStart ??= others;
     const atStart = plannedTable('t', parseTableSpec({ key: 'id:S', wcu: this.wcu }));
-    return writeBudgets({ atStart, shards: 1, traffic: { atStart: this.#trafficAtStart, now: others } });
+    return budgetsFor('writes', { atStart, shards: 1, traffic: { atStart: this.#trafficAtStart, now: others } });
   }
 }

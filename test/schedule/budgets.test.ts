@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { type Allowance, readBudget, writeBudgets } from '../../src/schedule/budgets.js';
+import { type Allowance, budgetsFor } from '../../src/schedule/budgets.js';
 import type { Table } from '../../src/table/table.js';
 import { parseTableSpec, plannedTable } from '../../src/table/table-spec.js';
 
@@ -11,7 +11,7 @@ function table(wcu: number | undefined, changes: Partial<Table> = {}, maxWrites?
 }
 
 const ceiling = (atStart: Table, more: Partial<Allowance> = {}, now = atStart) =>
-  writeBudgets({ atStart, shards: 1, ...more }, now)[0]!.ceiling;
+  budgetsFor('writes', { atStart, shards: 1, ...more }, now)[0]!.ceiling;
 
 test('an empty table gives all, and one whose traffic is unknown half', () => {
   expect(ceiling(table(1000))).toBe(1000);
@@ -49,7 +49,8 @@ test('DynamoDB Local is paced only on request', () => {
 });
 
 test('reads share the read capacity in the same way', () => {
-  const reads = (more: Partial<Allowance>) => readBudget({ atStart: table(1000), shards: 1, ...more }).ceiling;
+  const reads = (more: Partial<Allowance>) =>
+    budgetsFor('reads', { atStart: table(1000), shards: 1, ...more })[0]!.ceiling;
   expect(reads({ traffic: 'unknown' })).toBe(500);
   expect(reads({ traffic: { atStart: [200], now: [200] } })).toBeCloseTo(770);
   expect(reads({ rate: 'unlimited' })).toBe(UNLIMITED);

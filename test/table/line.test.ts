@@ -11,10 +11,10 @@ const PLAIN = { requests: false, answers: false };
 const BOTH = { requests: true, answers: true };
 
 /** A line on a made-up clock, whose first reply has come. */
-function lineTo(serverTakesGzip: boolean, { isLoopback = false, firstMs = 40 } = {}) {
+function lineTo(serverTakesGzip: boolean, { isLocal = false, firstMs = 40 } = {}) {
   let [now, cpuMs] = [0, 0];
   const ask = vi.fn(async () => serverTakesGzip);
-  const line = new Line({ isLoopback, takesGzip: ask }, () => cpuMs);
+  const line = new Line({ isLocal, takesGzip: ask }, () => cpuMs);
   line.sending(now);
   line.observe({ latencyMs: firstMs, bytes: 8000, value: 0 });
   async function second({ latencyMs = 400, cores = 0.1, megabits = 5 }) {
@@ -113,10 +113,10 @@ describe('compressing', () => {
 });
 
 test.each([
-  { isLoopback: true, takesGzip: false, bottleneck: 'server' },
-  { isLoopback: true, takesGzip: true, bottleneck: 'network' },
-  { isLoopback: false, takesGzip: false, bottleneck: 'network' },
-])('a queue is put down to the $bottleneck (loopback: $isLoopback, gzip: $takesGzip)', async (server) => {
+  { isLocal: true, takesGzip: false, bottleneck: 'server' },
+  { isLocal: true, takesGzip: true, bottleneck: 'network' },
+  { isLocal: false, takesGzip: false, bottleneck: 'network' },
+])('a queue is put down to the $bottleneck (local: $isLocal, gzip: $takesGzip)', async (server) => {
   const { line, second } = lineTo(server.takesGzip, server);
   expect(line.bottleneck).toBe('latency');
   await second({});

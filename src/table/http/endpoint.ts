@@ -24,7 +24,7 @@ export interface Compression {
 }
 
 /** What a worker needs to make a request now. */
-export interface Access {
+export interface EndpointAccess {
   endpoint: Endpoint;
   credentials: Credentials;
   /** To add to this machine's clock. */

@@ -4,7 +4,7 @@ import { messageOf } from '../../errors.js';
 import { isRetryable, proxyStatusOf } from '../../util/retry.js';
 import { redact, secretsOfSignature } from '../redact.js';
 import { type ErrorKind, kindOfAnswer } from '../service-errors.js';
-import type { Access, Credentials } from './endpoint.js';
+import type { Credentials, EndpointAccess } from './endpoint.js';
 import type { Http, Listener } from './http.js';
 import { Signer } from './signer.js';
 
@@ -163,7 +163,7 @@ class Exchange<T> implements Listener {
 /** Posts one operation's requests to one endpoint. */
 export class SignedClient {
   readonly #signer: Signer;
-  #access!: Access;
+  #access!: EndpointAccess;
 
   constructor(
     private readonly http: Http,
@@ -173,7 +173,7 @@ export class SignedClient {
   }
 
   /** Takes the latest credentials, clock and timeout. Call it before each group of requests. */
-  renew(access: Access): this {
+  renew(access: EndpointAccess): this {
     this.#signer.renew(access);
     this.#access = access;
     return this;

@@ -1,7 +1,7 @@
 import { createHmac, createSecretKey, hash, type KeyObject } from 'node:crypto';
 import aws4 from 'aws4';
 import { VERSION } from '../../util/version.js';
-import type { Access } from './endpoint.js';
+import type { EndpointAccess } from './endpoint.js';
 
 const USER_AGENT = `ddbload/${VERSION} md/nodejs#${process.versions.node}`;
 const HEX_DIGEST_LENGTH = 64;
@@ -22,7 +22,7 @@ export class Signer {
   constructor(private readonly operation: string) {}
 
   /** Call this before each group of requests. */
-  renew({ endpoint, credentials, clockOffsetMs }: Access): void {
+  renew({ endpoint, credentials, clockOffsetMs }: EndpointAccess): void {
     const second = Math.floor((Date.now() + clockOffsetMs) / 1000);
     const identity = `${second} ${credentials.accessKeyId} ${credentials.secretAccessKey} ${credentials.sessionToken}`;
     if (identity === this.#identity) return;

@@ -1,7 +1,7 @@
 // The worker's end of a table client: its sockets and signers, and the task that sends batches.
 import { ByteWriter } from '../../util/bytes.js';
 import { Connections } from '../http/connections.js';
-import type { Access } from '../http/endpoint.js';
+import type { EndpointAccess } from '../http/endpoint.js';
 import type { Http } from '../http/http.js';
 import { proxiedHttp } from '../http/proxied.js';
 import { type Reply, SignedClient } from '../http/signed-client.js';
@@ -15,7 +15,7 @@ import { StoredItems } from './stored-items.js';
 export interface TableTask {
   /** Tells the clients of a process apart. A client's table and endpoint never change. */
   clientId: number;
-  access: Access;
+  access: EndpointAccess;
   target: RequestTable;
 }
 
@@ -48,7 +48,7 @@ class ClientState {
     return this.#scannedItems;
   }
 
-  signedClient(operation: string, access: Access): SignedClient {
+  signedClient(operation: string, access: EndpointAccess): SignedClient {
     if (!this.#signedClients.has(operation))
       this.#signedClients.set(operation, new SignedClient(this.#http, operation));
     return this.#signedClients.get(operation)!.renew(access);
