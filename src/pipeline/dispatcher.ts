@@ -188,13 +188,13 @@ export class Dispatcher {
 
   #sendReady(sendBefore: number): void {
     const scheduler = this.#scheduler;
-    const { policy, meter, channel } = this.sending;
+    const { policy, meter, client } = this.sending;
     const now = performance.now();
-    if (scheduler.unsettled >= MANY_ROWS) channel.line.expectMuch();
+    if (scheduler.unsettled >= MANY_ROWS) client.line.expectMuch();
     const ready: Batch<EncodedRows>[] = [];
     for (let batch = scheduler.next(now); batch; batch = scheduler.next(now)) ready.push(batch);
     const mostPerTask = policy.batchRows === 1 ? REQUESTS_PER_TASK.single : REQUESTS_PER_TASK.batched;
-    const perTask = channel.line.isNarrow ? Math.ceil(scheduler.inFlight / TASKS_ON_A_NARROW_LINE) : mostPerTask;
+    const perTask = client.line.isNarrow ? Math.ceil(scheduler.inFlight / TASKS_ON_A_NARROW_LINE) : mostPerTask;
     // The batches are shared evenly among as few tasks as will hold them.
     for (let tasks = Math.ceil(ready.length / perTask); tasks > 0; tasks--)
       this.#send(ready.splice(0, Math.ceil(ready.length / tasks)), sendBefore);
@@ -206,19 +206,19 @@ export class Dispatcher {
 
   /** What the sending now waits for: a name, or the number of a budget. */
   #bottleneck(): string | number {
-    const { limiter, isCapped, channel } = this.sending;
+    const { limiter, isCapped, client } = this.sending;
     const { waitReason, isInputPaused } = this.#scheduler;
     const waitsForAnswers = waitReason === 'in flight' || (waitReason === 'rows' && isInputPaused);
-    if (waitsForAnswers) return channel.line.bottleneck;
+    if (waitsForAnswers) return client.line.bottleneck;
     if (waitReason !== 'budget') return waitReason === 'rows' ? 'input' : waitReason;
     const { budget, throttled } = limiter.binding;
     return !throttled && isCapped(budget) ? '--rate' : budget;
   }
 
   async #send(batches: Batch<EncodedRows>[], sendBefore: number): Promise<void> {
-    const { channel, action, ledger } = this.sending;
+    const { client, action, ledger } = this.sending;
     this.#tasks.add(batches);
-    const replies = await channel.send(
+    const replies = await client.send(
       action,
       batches.map(({ leaders }) => leaders.map((leader) => leader.sending)),
       sendBefore,
@@ -230,7 +230,7 @@ export class Dispatcher {
       const batch = batches[i]!;
       this.#guarded(() => {
         this.#scheduler.report(batch, this.#replies.read(batch, reply), now);
-        channel.review(reply, action, now);
+        client.review(reply, action, now);
       });
     }
     // V8 keeps a Set's former tables until a full collection, and through this array they would keep every row alive.

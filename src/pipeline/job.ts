@@ -30,5 +30,5 @@ export interface Job {
 
 export interface SendingJob extends Job {
   readonly target: Target;
-  readonly channel: TableClient;
+  readonly client: TableClient;
 }

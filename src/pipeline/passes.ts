@@ -35,22 +35,22 @@ export function readThrough(
   });
 }
 
-export interface Pass extends Omit<Sending, 'policy' | 'channel'> {
+export interface Pass extends Omit<Sending, 'policy' | 'client'> {
   phase: Progress['phase'];
   chunks: AsyncIterable<Chunk>;
   /** In place of the run's own. */
   signal?: AbortSignal;
 }
 
-export function sendThrough(job: Pick<SendingJob, 'run' | 'channel' | 'table' | 'pool'>, pass: Pass): Promise<void> {
-  const { run, channel, table, pool } = job;
+export function sendThrough(job: Pick<SendingJob, 'run' | 'client' | 'table' | 'pool'>, pass: Pass): Promise<void> {
+  const { run, client, table, pool } = job;
   const { phase, chunks, signal = run.signal, ledger, meter, action } = pass;
   const policy = policyFor(action, table.key.length > 1, pool.size, run.settings.maxInFlight);
   return withProgress(run, phase, ledger, meter, async () => {
     await new Dispatcher({
       ...pass,
       policy,
-      channel,
+      client,
       sendBefore: () => run.lock?.heldUntil() ?? Number.POSITIVE_INFINITY,
     }).run(chunks, signal, run.hurry);
     ledger.finish();

@@ -36,7 +36,7 @@ interface ScanRequest extends Pick<ScanOptions, 'scope' | 'keep'> {
 }
 
 /** A source table has no job of its own. */
-type ReadTable = Pick<SendingJob, 'run' | 'pool' | 'target' | 'table' | 'channel'>;
+type ReadTable = Pick<SendingJob, 'run' | 'pool' | 'target' | 'table' | 'client'>;
 
 export class Reader {
   readonly meter: Meter;
@@ -132,7 +132,7 @@ export class Reader {
 
   /** The pages of a consistent, parallel Scan. A page holds at most `limit` items, and about `mostUnits`. */
   async *pages(options: Omit<ScanOptions, 'pace'>, mostUnits = PAGE_UNITS): AsyncIterable<SegmentPage> {
-    const { table, channel } = this.job;
+    const { table, client } = this.job;
     await this.#boostOnce();
     const itemUnits = (table.sizeBytes / table.itemCount || ITEM_BYTES) / READ_UNIT_BYTES;
     const limitUnits = options.limit ? options.limit * itemUnits : PAGE_UNITS;
@@ -140,7 +140,7 @@ export class Reader {
     const units = Math.max(1, Math.min(PAGE_UNITS, this.share.budgets[0]!.ceiling, mostUnits, limitUnits));
     const limit = units < PAGE_UNITS ? Math.ceil(units / itemUnits) : options.limit;
     const pace: Pace = (attempt, signal) => this.#pace(attempt, units, signal);
-    yield* scanPages(channel, { ...options, limit, pace });
+    yield* scanPages(client, { ...options, limit, pace });
   }
 
   /** Scans the whole table. Pages come in any order. Returns false if it stopped short because of `maxUnits`. */

@@ -13,7 +13,7 @@ import type { Rewrites } from './rewrites.js';
 
 export interface ReplyContext {
   action: Action;
-  channel: TableClient;
+  client: TableClient;
   ledger: Ledger;
   meter: Meter;
   /** Each row compared, or deleted with `returnsOld`: the stored item's text where that differs, and undefined where there is no item. */
@@ -39,7 +39,7 @@ export class Replies implements Settlement<EncodedRows> {
 
   /** The answer must go to the scheduler before the next reply is read. */
   read({ rows, sentAt }: Batch<EncodedRows>, reply: Reply<BatchResult>): Answer {
-    const { action, meter, channel } = this.context;
+    const { action, meter, client } = this.context;
     const { latencyMs, failure } = reply;
     this.#result = reply.failure ? undefined : reply.value;
     this.#sentAt = sentAt;
@@ -51,7 +51,7 @@ export class Replies implements Settlement<EncodedRows> {
     if (failure.kind === 'refused') return { kind: 'refused', latencyMs, reason: failure.message };
     if (failure.kind === 'throttled') {
       meter.answered(rows, rows, latencyMs);
-      return { kind: 'throttled', latencyMs, budget: channel.budgetNamedBy(failure) };
+      return { kind: 'throttled', latencyMs, budget: client.budgetNamedBy(failure) };
     }
     const mayBeApplied = isWrite(action) && failure.mayBeApplied;
     if (mayBeApplied) meter.unanswered++;

@@ -36,7 +36,7 @@ export class SourceTable implements ScannableTable {
       const problem = `There is no table ${target.reference} in ${target.place} to read`;
       throw new DdbloadError('table', `${problem}. Check ${options}.`, { cause: error });
     });
-    const reader = await Reader.open({ run, target, table, pool, channel: target.channel(pool, table) });
+    const reader = await Reader.open({ run, target, table, pool, client: target.tableClient(pool, table) });
     return new SourceTable(run, target, table, reader);
   }
 

@@ -137,7 +137,7 @@ export class Target {
     return description?.TimeToLiveStatus?.startsWith('ENABL') ? description.AttributeName : undefined;
   }
 
-  channel(pool: WorkerPool, table: Table): TableClient {
+  tableClient(pool: WorkerPool, table: Table): TableClient {
     return new TableClient(pool, this.connection, table, this.run.settings.giveUpAfter ?? GIVE_UP_MS);
   }
 

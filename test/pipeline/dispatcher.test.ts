@@ -44,7 +44,7 @@ function model(fate: (request: number) => number | 'hang' | undefined) {
     return { latencyMs: LATENCY_MS, value: { unprocessed: [] } };
   }
 
-  const channel = {
+  const client = {
     line: { isNarrow: false, bottleneck: 'latency', expectMuch() {} },
     send: ({ verb }: Action, batches: RowRef[][]) => Promise.all(batches.map((rows) => answer(verb, rows))),
     review() {},
@@ -67,7 +67,7 @@ function model(fate: (request: number) => number | 'hang' | undefined) {
       limiter: new Limiter([{ ceiling: Number.POSITIVE_INFINITY, nominal: 1e6, climbs: false }]),
       isCapped: () => false,
       waitsForLateWrite: () => seen.waits++,
-      channel,
+      client,
       ledger,
       meter,
       unanswered,

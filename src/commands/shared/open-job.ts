@@ -164,7 +164,7 @@ export const openJob = (run: Run, needs: Needs): Promise<Job> => open(run, needs
 
 export async function openSendingJob(run: Run, needs: Needs): Promise<SendingJob> {
   const job = await open(run, needs, true);
-  return { ...job, target: job.target!, channel: job.target!.channel(job.pool, job.table) };
+  return { ...job, target: job.target!, client: job.target!.tableClient(job.pool, job.table) };
 }
 
 const indexNames = ({ indexes }: Table) => new Set(indexes.map(({ name }) => name));
