@@ -6,6 +6,7 @@ import { describeTable, placeOf } from '../table/describe.js';
 import { UpdateTableCommand } from '../table/sdk.js';
 import { explain, nameOf } from '../table/service-errors.js';
 import type { Capacity, Table } from '../table/table.js';
+import { isRetryable } from '../util/retry.js';
 import type { CapacityContext } from './context.js';
 import { type CapacitySetting, isProvisioned } from './setting.js';
 
@@ -95,8 +96,12 @@ export function applySettings(context: CapacityContext, updates: SettingUpdate[]
   return updateTable(context, [...byIndex.values()].map(toUpdate));
 }
 
-/** The service's refusal of a raise that is above a quota. */
-export function overQuota(error: unknown): DdbloadError {
+export const stillUpdating = ({ name }: Table): DdbloadError =>
+  new DdbloadError('capacity', `${name} is still being updated. Run the command again when that is done.`);
+
+/** Adds the remedy to the service's refusal of a raise that is above a quota. Other errors stay as they are. */
+export function explainQuota(error: unknown): unknown {
+  if (!isOverLimit(error) || isRetryable(error)) return error;
   const problem = `DynamoDB refused the raise (${reasonOf(error)})`;
   return new DdbloadError('capacity', `${problem}. Ask for less capacity, or ask AWS for a higher quota.`, {
     cause: error,

@@ -3,7 +3,7 @@
 import { DdbloadError } from '../errors.js';
 import { poll, retry } from '../util/retry.js';
 import { detectTargets, readTargets } from './auto-scaling.js';
-import { describeAgain, isChanging, TAG_LAG_MS, UPDATE_LIMIT_MS } from './calls.js';
+import { describeAgain, isChanging, stillUpdating, TAG_LAG_MS, UPDATE_LIMIT_MS } from './calls.js';
 import type { CapacityContext } from './context.js';
 import type { Lease } from './lease.js';
 import { hasMoved, type TableSnapshot } from './plan.js';
@@ -105,9 +105,7 @@ export class Claim {
       table = await retry(() => describeAgain(context), { signal });
       return !table.capacities.some(isChanging);
     };
-    if (!(await poll(isAtRest, UPDATE_LIMIT_MS, signal))) {
-      throw refusal(`${name} is still being updated. Run the command again when it is ACTIVE.`);
-    }
+    if (!(await poll(isAtRest, UPDATE_LIMIT_MS, signal))) throw stillUpdating(table);
     if (table.id !== id || table.onDemand !== onDemand) {
       throw refusal(
         `${name} was re-created or switched to another capacity mode during this run. Run the command again.`,

@@ -1,6 +1,5 @@
 // A temporary raise of capacity. Nothing changes before the original is on record and no rival run remains.
 
-import { DdbloadError } from '../errors.js';
 import type { RestoreOutcome } from '../summary.js';
 import type { Table } from '../table/table.js';
 import { isRetryable, poll, retry } from '../util/retry.js';
@@ -11,10 +10,10 @@ import {
   applySettings,
   DESCRIPTION_LAG_MS,
   describeAgain,
+  explainQuota,
   isChanging,
-  isOverLimit,
   isOvertaken,
-  overQuota,
+  stillUpdating,
   UPDATE_LIMIT_MS,
 } from './calls.js';
 import { Claim } from './claim.js';
@@ -179,10 +178,7 @@ export class Raise {
   async #watch(signal: AbortSignal, isDone: (table: Table) => Promise<boolean>): Promise<void> {
     const step = async () => isDone(await describeAgain(this.context));
     if (await poll(() => retry(step, { signal }), UPDATE_LIMIT_MS, signal)) return;
-    throw new DdbloadError(
-      'capacity',
-      `${this.context.table.name} is still being updated. Try again when it is ACTIVE.`,
-    );
+    throw stillUpdating(this.context.table);
   }
 
   async #request(wanted: WantedUnits, signal: AbortSignal): Promise<void> {
@@ -202,7 +198,7 @@ export class Raise {
         // An attempt whose answer was lost may have landed.
         if (isOvertaken(error) || isRetryable(error)) noteRequest();
         if (isOvertaken(error)) return false;
-        throw isOverLimit(error) && !isRetryable(error) ? overQuota(error) : error;
+        throw explainQuota(error);
       }
     });
   }

@@ -2,9 +2,9 @@
 // and no restore, and nothing but that option leads here.
 import { DdbloadError } from '../errors.js';
 import { capacityName, type Table } from '../table/table.js';
-import { isRetryable, poll, retry } from '../util/retry.js';
+import { poll, retry } from '../util/retry.js';
 import { count, dollars } from '../util/text.js';
-import { describeAgain, isOverLimit, isOvertaken, overQuota, UPDATE_LIMIT_MS, updateTable } from './calls.js';
+import { describeAgain, explainQuota, isOvertaken, stillUpdating, UPDATE_LIMIT_MS, updateTable } from './calls.js';
 import type { CapacityContext } from './context.js';
 import { capacityDollars } from './estimate/costs.js';
 import type { Prices } from './prices.js';
@@ -64,17 +64,12 @@ export async function warmUp(context: CapacityContext, targets: number[], signal
       if (updates.length > 0) await updateTable(context, updates);
       return true;
     } catch (error) {
-      if (!isOvertaken(error)) throw isOverLimit(error) && !isRetryable(error) ? overQuota(error) : error;
+      if (!isOvertaken(error)) throw explainQuota(error);
       if (++waits === 2) notify(`Waiting for an update of ${table.name} to finish before raising its warm throughput.`);
       return false;
     }
   }
-  if (!(await poll(() => retry(request, { signal }), UPDATE_LIMIT_MS, signal))) {
-    throw new DdbloadError(
-      'capacity',
-      `${table.name} is still being updated. Run the command again when that is done.`,
-    );
-  }
+  if (!(await poll(() => retry(request, { signal }), UPDATE_LIMIT_MS, signal))) throw stillUpdating(table);
   notify('The load starts now, and speeds up when the warm throughput is there, which can take some minutes.');
   return true;
 }

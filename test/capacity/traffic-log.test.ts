@@ -1,5 +1,6 @@
 import { afterEach, expect, test, vi } from 'vitest';
-import { type Shard, TrafficLog } from '../../src/capacity/traffic-log.js';
+import { TrafficLog } from '../../src/capacity/traffic-log.js';
+import type { Shard } from '../../src/encode/plan.js';
 import { minuteOf } from '../../src/schedule/other-traffic.js';
 import { parseTableSpec, plannedTable } from '../../src/table/table-spec.js';
 import { folderStore } from '../../src/util/files/store.js';

@@ -1,8 +1,4 @@
 // The same protocol through the real SDK clients, a real state folder and real time.
-import { once } from 'node:events';
-import type { Server } from 'node:http';
-import { createRequire } from 'node:module';
-import type { AddressInfo } from 'node:net';
 import { CreateTableCommand } from '@aws-sdk/client-dynamodb';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { pricesFor } from '../../src/capacity/prices.js';
@@ -11,6 +7,7 @@ import { type Connection, connect } from '../../src/table/connection.js';
 import { describeTable } from '../../src/table/describe.js';
 import { folderStore } from '../../src/util/files/store.js';
 import { ControlPlane } from '../support/control-plane.js';
+import { startDynalite } from '../support/database.js';
 import { scratch } from '../support/scratch.js';
 
 async function raised(connection: Connection) {
@@ -51,11 +48,7 @@ test('the SDK does not retry a decrease that the quota refused', async () => {
 });
 
 test('an emulator without limits or auto scaling is raised and restored without complaint', async () => {
-  const server: Server = createRequire(import.meta.url)('dynalite')({ createTableMs: 0, updateTableMs: 50 });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => void server.close());
-  const endpointUrl = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
-  const connection = await connect({ endpointUrl });
+  const connection = await connect({ endpointUrl: await startDynalite({ updateTableMs: 50 }) });
   await connection.client.send(
     new CreateTableCommand({
       TableName: 'items',

@@ -1,10 +1,9 @@
-import { once } from 'node:events';
 import { createServer, request as forward } from 'node:http';
-import type { AddressInfo } from 'node:net';
 import { DynamoDBClient, ListTablesCommand } from '@aws-sdk/client-dynamodb';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { load } from '../../dist/src/index.js';
 import { database } from '../support/database.js';
+import { serve } from '../support/port.js';
 
 const credentials = async () => ({ accessKeyId: 'CALLERS', secretAccessKey: 'secret' });
 
@@ -22,9 +21,7 @@ test.each([undefined, 1])(
         ),
       );
     });
-    await once(server.listen(0, '127.0.0.1'), 'listening');
-    onTestFinished(() => server.close().closeAllConnections());
-    const endpoint = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+    const endpoint = `http://${await serve(server)}`;
     const client = new DynamoDBClient({ endpoint, region: 'eu-north-1', credentials });
     const middleware = client.middlewareStack.identify();
 

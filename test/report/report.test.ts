@@ -13,18 +13,18 @@ const point = (second: number, consumed = 90, provisioned = 100, p99 = 20): Time
   latencyMs: { p50: 5, p99 },
 });
 
-async function pageOf(data: Partial<ReportData>): Promise<string> {
+function pageOf(data: Partial<ReportData>): string {
   return reportPage({ ...BARE, ...data });
 }
 
 const headingsOf = (page: string) => [...page.matchAll(/<h2>(.*?)<\/h2>/g)].map(([, heading]) => heading);
 
-test('there are sections only for the data given', async () => {
-  const bare = await pageOf({ timeline: [], hotKeys: [] });
+test('there are sections only for the data given', () => {
+  const bare = pageOf({ timeline: [], hotKeys: [] });
   expect(headingsOf(bare)).toEqual([]);
   expect(bare).not.toContain('Simulated');
 
-  const page = await pageOf({
+  const page = pageOf({
     simulated: true,
     timeline: [point(1)],
     sizes: [
@@ -38,12 +38,12 @@ test('there are sections only for the data given', async () => {
   expect(page).not.toMatch(/NaN|undefined/);
 });
 
-test('an on-demand table has no provisioned line', async () => {
-  expect(await pageOf({ timeline: [point(1, 90, 0), point(2, 95, 0)] })).not.toContain('Provisioned');
+test('an on-demand table has no provisioned line', () => {
+  expect(pageOf({ timeline: [point(1, 90, 0), point(2, 95, 0)] })).not.toContain('Provisioned');
 });
 
 /** A page with this text in each of the 14 places that show a name or a key. */
-function pageShowing(text: string): Promise<string> {
+function pageShowing(text: string): string {
   const latencyMs = { p50: 1, p90: 2, p99: 3 };
   const step = { wcu: 5, achievedWcu: 4, rowsPerSecond: 4, throttledShare: 0, latencyMs, dollarsPerMillionRows: 1 };
   return pageOf({
@@ -58,22 +58,22 @@ function pageShowing(text: string): Promise<string> {
   });
 }
 
-test('every name and key stays text, and the page loads nothing', async () => {
-  const page = await pageShowing(`"'></title><img src=x>&amp;`);
+test('every name and key stays text, and the page loads nothing', () => {
+  const page = pageShowing(`"'></title><img src=x>&amp;`);
   expect(page.split('&#34;&#39;&#62;&#60;/title&#62;&#60;img src=x&#62;&#38;amp;').length - 1).toBe(14);
   expect(page).not.toMatch(/<img|<script|<link|href=|url\(|@import/);
   expect(page).toContain(`content="default-src 'none';`);
 });
 
-test('control and bidirectional characters are spelled out', async () => {
+test('control and bidirectional characters are spelled out', () => {
   const text = 'a\u001b[2J\u009b\u202e\u2066z';
-  const page = await pageShowing(text);
+  const page = pageShowing(text);
   expect(page).toContain(String.raw`>a\u001b[2J\u009b\u202e\u2066z</code>`);
   expect(page.replaceAll('\n', '')).not.toMatch(/[\p{Cc}\p{Bidi_Control}]/u);
 });
 
-test('a day of seconds still makes a small page', async () => {
-  const page = await pageOf({ timeline: Array.from({ length: 86_400 }, (_, second) => point(second)) });
+test('a day of seconds still makes a small page', () => {
+  const page = pageOf({ timeline: Array.from({ length: 86_400 }, (_, second) => point(second)) });
   expect(page).toContain('>Hours<');
   expect(page.length).toBeLessThan(100_000);
 });

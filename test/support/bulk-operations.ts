@@ -7,9 +7,7 @@ import type { S3 } from '@aws-sdk/client-s3';
 import { onTestFinished } from 'vitest';
 import { toNdjson } from './cli.js';
 import type { Faulty, Request } from './faulty.js';
-
-// biome-ignore lint/suspicious/noExplicitAny: the JSON of any operation
-type Json = any;
+import type { Json } from './wire.js';
 
 const ACCOUNT = '111122223333';
 const FIELDS = ['Item', 'ConditionExpression', 'ExpressionAttributeNames', 'ExpressionAttributeValues'];

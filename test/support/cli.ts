@@ -5,6 +5,7 @@ import { readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { expect, onTestFinished } from 'vitest';
 import type { BenchSummary, CheckSummary, ConvertSummary, SyncSummary, VerifySummary } from '../../src/index.js';
+import type { Row } from './wire.js';
 
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 export const BIN = `${ROOT}bin/ddbload.js`;
@@ -82,8 +83,6 @@ export const readLines = (path: string) =>
     .split('\n')
     .filter(Boolean)
     .map((line) => JSON.parse(line));
-
-type Row = Record<string, unknown>;
 
 export const toNdjson = (rows: unknown[]): string => rows.map((row) => `${JSON.stringify(row)}\n`).join('');
 

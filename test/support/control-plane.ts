@@ -1,9 +1,8 @@
 // A fake of DynamoDB's control plane and of Application Auto Scaling, for one table, with the service's delays.
-import { once } from 'node:events';
 import { createServer, type IncomingMessage } from 'node:http';
-import type { AddressInfo } from 'node:net';
 import { buffer } from 'node:stream/consumers';
-import { onTestFinished } from 'vitest';
+import { serve } from './port.js';
+import type { Json } from './wire.js';
 
 export interface ControlPlaneOptions {
   name?: string;
@@ -22,9 +21,6 @@ export interface ControlPlaneOptions {
   /** A loopback URL that gets all other operations. Without it, BatchWriteItem reports everything as written. */
   forwardTo?: string;
 }
-
-// biome-ignore lint/suspicious/noExplicitAny: the JSON of any operation
-type Json = any;
 
 export const serviceError = (name: string, message: string, httpStatusCode = 400): Error =>
   Object.assign(new Error(message), { name, $metadata: { httpStatusCode } });
@@ -231,9 +227,7 @@ export class ControlPlane {
       const { status, body } = await this.#serve(request);
       response.writeHead(status, { 'content-type': 'application/x-amz-json-1.0' }).end(body);
     });
-    await once(server.listen(0, '127.0.0.1'), 'listening');
-    onTestFinished(() => server.close().closeAllConnections());
-    this.url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+    this.url = `http://${await serve(server)}`;
     return this;
   }
 

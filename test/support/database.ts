@@ -1,26 +1,19 @@
 // A table for one test: on dynalite, or on the loopback DynamoDB that TEST_DYNAMODB_URL names.
 import { randomUUID } from 'node:crypto';
-import { once } from 'node:events';
 import { DynamoDB, paginateScan } from '@aws-sdk/client-dynamodb';
 import dynalite from 'dynalite';
 import { expect, onTestFinished } from 'vitest';
 import { parseTableSpec, type TableSpecOptions } from '../../src/table/table-spec.js';
 import { Cli } from './cli.js';
+import { serve } from './port.js';
 import { scratch } from './scratch.js';
-import { fromItem, toItem } from './wire.js';
-
-type Row = Record<string, unknown>;
+import { fromItem, type Row, toItem } from './wire.js';
 
 process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = 'true';
 
-async function startDynalite(): Promise<string> {
-  const server = dynalite({ createTableMs: 0, updateTableMs: 0, deleteTableMs: 0 });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => {
-    server.closeAllConnections();
-    server.close();
-  });
-  return `http://127.0.0.1:${server.address().port}`;
+/** Returns its URL. Tables are made, changed and deleted at once, unless `delays` says otherwise. */
+export async function startDynalite(delays: { createTableMs?: number; updateTableMs?: number } = {}): Promise<string> {
+  return `http://${await serve(dynalite({ createTableMs: 0, updateTableMs: 0, deleteTableMs: 0, ...delays }))}`;
 }
 
 export async function database(options: TableSpecOptions = {}) {

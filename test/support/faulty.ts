@@ -1,15 +1,11 @@
 // A loopback front for a database, which fails in the ways that a test asks for.
-import { once } from 'node:events';
 import { createServer, type IncomingHttpHeaders, type IncomingMessage, type ServerResponse } from 'node:http';
 import { createServer as createTlsServer } from 'node:https';
-import type { AddressInfo } from 'node:net';
 import { buffer } from 'node:stream/consumers';
 import { gunzipSync, gzipSync } from 'node:zlib';
-import { onTestFinished } from 'vitest';
+import { serve } from './port.js';
 import { seeded } from './random.js';
-
-// biome-ignore lint/suspicious/noExplicitAny: the JSON of any operation
-type Json = any;
+import type { Json } from './wire.js';
 
 export interface Request {
   operation: string;
@@ -59,12 +55,7 @@ export class Faulty {
         .finally(() => this.unanswered--);
     };
     const server = tls ? createTlsServer(tls, handle) : createServer(handle);
-    await once(server.listen(0, '127.0.0.1'), 'listening');
-    onTestFinished(() => {
-      server.closeAllConnections();
-      server.close();
-    });
-    this.url = `${tls ? 'https' : 'http'}://127.0.0.1:${(server.address() as AddressInfo).port}`;
+    this.url = `${tls ? 'https' : 'http'}://${await serve(server)}`;
     return this;
   }
 

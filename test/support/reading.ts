@@ -28,9 +28,7 @@ export async function read(
   const settings = parseSettings(COMMANDS.check, { key: 'id:S', input: name, ...options });
   const schema = plannedTable('t', parseTableSpec(settings));
   const shaping = shapingOf(settings, schema);
-  async function* blocks(start = 0, end = bytes.length) {
-    for (let at = start; at < end; at += blockBytes) yield bytes.subarray(at, Math.min(end, at + blockBytes));
-  }
+  const blocks = (start?: number, end?: number) => inBlocks(bytes.subarray(start, end), blockBytes);
   const scratch = new Scratch();
   onTestFinished(() => scratch.remove());
   const notices: string[] = [];

@@ -3,7 +3,9 @@
 import type { AttributeValue } from '@aws-sdk/client-dynamodb';
 import { ExactNumber } from '../../src/encode/item/exact-number.js';
 
-type Row = Record<string, unknown>;
+export type Row = Record<string, unknown>;
+// biome-ignore lint/suspicious/noExplicitAny: the JSON of any operation
+export type Json = any;
 /** Binary values are bytes in the SDK's items, and base64 text in items parsed from JSON. */
 type Binary = Uint8Array | string;
 

@@ -3,14 +3,15 @@ import { spawn } from 'node:child_process';
 import { createHash, createHmac } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
-import { type AddressInfo, connect } from 'node:net';
+import { connect } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { SignatureV4 } from '@smithy/signature-v4';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { selfSigned } from '../support/certificate.js';
 import { BIN, endedWith, toNdjson, until } from '../support/cli.js';
 import { database } from '../support/database.js';
 import { Faulty, type Request } from '../support/faulty.js';
+import { serve } from '../support/port.js';
 import { times } from '../support/random.js';
 
 const ROWS = times(60, (i) => ({ id: `ké${i}` }));
@@ -68,9 +69,7 @@ async function proxyTo(front: Faulty, isAllowed = () => true) {
     for (const end of [socket, onward]) end.on('error', () => {});
     socket.pipe(onward).pipe(socket);
   });
-  await once(proxy.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => void proxy.close());
-  return { asked, url: `http://127.0.0.1:${(proxy.address() as AddressInfo).port}` };
+  return { asked, url: `http://${await serve(proxy)}` };
 }
 
 const ROLE_PROFILE =
@@ -87,9 +86,7 @@ async function tokenService() {
       `<AssumeRoleResponse><AssumeRoleResult><Credentials>${credentials}</Credentials></AssumeRoleResult></AssumeRoleResponse>`,
     );
   });
-  await once(sts.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => void sts.close());
-  return { requests, url: `http://127.0.0.1:${(sts.address() as AddressInfo).port}` };
+  return { requests, url: `http://${await serve(sts)}` };
 }
 
 async function overTls() {

@@ -1,8 +1,7 @@
 // All sockets of a worker read into one buffer and write from reused ones, so no request may see another's bytes.
-import { once } from 'node:events';
 import { createServer, type RequestListener } from 'node:http';
 import { createServer as createTlsServer } from 'node:https';
-import { type AddressInfo, createServer as createTcpServer, type Socket } from 'node:net';
+import { createServer as createTcpServer, type Socket } from 'node:net';
 import { buffer } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test, vi } from 'vitest';
@@ -10,6 +9,7 @@ import { Connections } from '../../src/table/http/connections.js';
 import { type Reply, SignedClient } from '../../src/table/http/signed-client.js';
 import { networkFromEnvironment } from '../../src/table/network.js';
 import { selfSigned } from '../support/certificate.js';
+import { serve } from '../support/port.js';
 import { times } from '../support/random.js';
 import { scratch } from '../support/scratch.js';
 
@@ -17,10 +17,8 @@ const PLAIN = { requests: false, answers: false };
 
 async function clientOf(protocol: string, listener: RequestListener) {
   const tls = protocol === 'https' ? selfSigned() : undefined;
-  const server = (tls ? createTlsServer(tls, listener) : createServer(listener)).listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  onTestFinished(() => server.close().closeAllConnections());
-  const host = `127.0.0.1:${(server.address() as AddressInfo).port}`;
+  const server = tls ? createTlsServer(tls, listener) : createServer(listener);
+  const host = await serve(server);
   const network = { ca: tls && Buffer.from(tls.cert) };
   const http = new Connections({ origin: `${protocol}://${host}`, path: '/', host, signingRegion: 'local', network });
   return (body: Buffer, timeoutMs = 60_000) =>
@@ -93,10 +91,8 @@ test('a task carries the certificate bundle without copying it', () => {
 test('at most 64 sockets connect at once, and requests that never got one are known to be unwritten', async () => {
   // This server takes connections and never answers their handshakes.
   const sockets: Socket[] = [];
-  const server = createTcpServer((socket) => sockets.push(socket.on('error', () => {}))).listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  onTestFinished(() => void server.close());
-  const host = `127.0.0.1:${(server.address() as AddressInfo).port}`;
+  const server = createTcpServer((socket) => sockets.push(socket.on('error', () => {})));
+  const host = await serve(server);
   const endpoint = { origin: `https://${host}`, path: '/', host, signingRegion: 'local', network: {} };
   const credentials = { accessKeyId: 'a', secretAccessKey: 'b' };
   const client = new SignedClient(new Connections(endpoint), 'PutItem');
@@ -115,10 +111,8 @@ test('a request is not written once its time has passed, also if it passes while
   const server = createServer(async (request, response) => {
     bodies.push(String(await buffer(request)));
     response.end();
-  }).listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  onTestFinished(() => server.close().closeAllConnections());
-  const host = `127.0.0.1:${(server.address() as AddressInfo).port}`;
+  });
+  const host = await serve(server);
   const endpoint = { origin: `http://${host}`, path: '/', host, signingRegion: 'local', network: {} };
   const client = new SignedClient(new Connections(endpoint), 'PutItem');
   client.renew({

@@ -1,24 +1,16 @@
 // Against dynalite's own server, where a new table stays CREATING for a while as it does on AWS.
-import { once } from 'node:events';
-import type { Server } from 'node:http';
-import { createRequire } from 'node:module';
-import type { AddressInfo } from 'node:net';
 import { expect, onTestFinished, test } from 'vitest';
 import { connect } from '../../src/table/connection.js';
 import { deleteTable, ensureTable } from '../../src/table/create-table.js';
 import { describeTable } from '../../src/table/describe.js';
 import { parseTableSpec, plannedTable, type TableSpecOptions } from '../../src/table/table-spec.js';
+import { startDynalite } from '../support/database.js';
 
 const SPEC = { key: 'id:S,ts:N', gsi: ['byCity=city:S,wcu=7,include=a+b'], lsi: ['byRank=rank:N'], wcu: 20 };
 
 async function service(createTableMs = 200) {
-  const server: Server = createRequire(import.meta.url)('dynalite')({ createTableMs, deleteTableMs: 0 });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  const connection = await connect({ endpointUrl: `http://127.0.0.1:${(server.address() as AddressInfo).port}` });
-  onTestFinished(async () => {
-    connection.client.destroy();
-    server.close();
-  });
+  const connection = await connect({ endpointUrl: await startDynalite({ createTableMs }) });
+  onTestFinished(() => connection.client.destroy());
   const notes: string[] = [];
   const ensure = (options: TableSpecOptions, signal?: AbortSignal) =>
     ensureTable(connection, 'things', parseTableSpec(options), (note) => notes.push(note), signal);
