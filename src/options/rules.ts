@@ -35,7 +35,7 @@ const EXAMPLES: Partial<Record<OptionName, string>> = {
   for: '2h',
   key: 'id:S',
   mode: 'update',
-  out: 's3://bucket/folder/',
+  out: 'orders-out',
   shard: '0/4',
   staging: 's3://bucket/staging/',
   steps: '500,1000,2000',

@@ -1,6 +1,7 @@
 // Reads an option's value, given as text or as itself. An error's message continues the option's name.
 
 import { devNull } from 'node:os';
+import { inspect } from 'node:util';
 import { PRICE_NAMES, type Prices } from '../capacity/prices.js';
 import type { Shard } from '../encode/plan.js';
 import { COLUMN_TYPES, type Transform } from '../encode/shape/shaping.js';
@@ -17,7 +18,8 @@ type Pairs<Value = string> = List | Readonly<Record<string, Value>>;
 type Percent = `${number}%`;
 
 function expected(what: string, value: unknown): never {
-  throw new Error(`must be ${what}, not ${typeof value === 'string' ? JSON.stringify(value) : String(value)}`);
+  const given = typeof value === 'string' ? JSON.stringify(value) : inspect(value, { depth: 0, breakLength: Infinity });
+  throw new Error(`must be ${what}, not ${given}`);
 }
 
 export const flag: Parse<boolean> = (value) => (typeof value === 'boolean' ? value : expected('true or false', value));
@@ -88,9 +90,11 @@ export const texts: Parse<string[], List> = (value) =>
 
 /** Commas separate names. A comma within a name is written `\,`. */
 export const names: Parse<string[], List> = (value) =>
-  texts(value)
-    .flatMap((each) => each.split(/(?<!\\),/))
-    .map((name) => text(name.trim().replaceAll('\\,', ',')));
+  texts(value).flatMap((list) => {
+    // A shell ends the argument at the space in `--drop a, b`.
+    if (/(?<!\\),$/.test(list)) throw new Error('ends with a comma. Write the list with no space after its commas');
+    return list.split(/(?<!\\),/).map((name) => text(name.trim().replaceAll('\\,', ',')));
+  });
 
 const pairsOf =
   (split: Parse<string[], List>, example: string): Parse<[string, unknown][]> =>

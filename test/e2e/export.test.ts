@@ -71,6 +71,12 @@ test('csv has a column for every attribute, and no text that runs as a formula',
   expect(stderr).toContain('before 6 text cells');
 });
 
+test('a name that promises another format is refused', async () => {
+  const db = await database();
+  const { stderr } = await db.cli.run(['export', '-t', db.table, '--out', 'items.parquet'], { exit: 2 });
+  expect(stderr).toContain('export writes only JSON and CSV');
+});
+
 test("a file of the user's is not replaced", async () => {
   const db = await database();
   const out = db.file('orders.json', '{"id":"mine"}\n');

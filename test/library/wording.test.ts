@@ -33,3 +33,10 @@ test("errors and notices name options, and leave the caller's own words alone", 
   await load({ ...job, onNotice: (notice) => notices.push(notice) });
   expect(notices.join('\n')).toContain("`types: 'qty=N'` (or `inferTypes`)");
 });
+
+test.each([
+  [{ key: { id: 'S' } }, "`key` must be text, not { id: 'S' }."],
+  [{ types: 'qty=N,' }, '`types` ends with a comma. Write the list with no space after its commas.'],
+])('a value of the wrong form is explained: %j', async (options, message) => {
+  await expect(load({ table: 'orders', local: true, input: [], ...options } as never)).rejects.toThrow(message);
+});

@@ -59,6 +59,8 @@ export async function openDestination(run: Run, table: Table, format: ExportForm
   if (found?.kind === 'device')
     throw refuse(`--out names ${out}, which is not a regular file. Pass --out - and redirect that.`);
   if (/\.(zst|zip|bz2|xz)$/i.test(out)) throw refuse(`export compresses only with gzip. End ${out} in .gz instead.`);
+  if (/\.(parquet|xlsx?)$/i.test(out))
+    throw refuse(`export writes only JSON and CSV, so ${out} would not hold what its name says. Choose another name.`);
   if (found?.size && !(format === 'dynamodb-json' && (await holdsAnExportOf(run, out, table)))) {
     const rule = 'and export overwrites only an earlier export in DynamoDB JSON';
     throw refuse(`--out names ${out}, which exists, ${rule}. Choose another name, or remove it.`);
