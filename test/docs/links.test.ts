@@ -1,10 +1,7 @@
 import { existsSync } from 'node:fs';
-import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { ROOT } from '../support/cli.js';
-import { CODE_BLOCK, PAGES, textOf } from './manual.js';
-
-const proseOf = (page: string) => textOf(page).replace(CODE_BLOCK, '');
+import { ALL_LINKS, linksOf, PAGES, proseOf } from './manual.js';
 
 /** As GitHub makes them from headings. */
 function anchorsOf(page: string): string[] {
@@ -16,19 +13,10 @@ function anchorsOf(page: string): string[] {
   );
 }
 
-function linksOf(page: string) {
-  const prose = proseOf(page).replace(/`[^`\n]*`/g, '');
-  return [...prose.matchAll(/\]\((?!https?:)([^)#]*)#?([^)]*)\)/g)].map(([, path, anchor]) => ({
-    page,
-    target: path ? join(dirname(page), path) : page,
-    anchor,
-  }));
-}
-
 test('every link leads to a file, and to a heading in it', () => {
-  const broken = [...PAGES, 'CHANGELOG.md', 'examples/README.md']
-    .flatMap(linksOf)
-    .filter(({ target, anchor }) => !existsSync(ROOT + target) || (anchor && !anchorsOf(target).includes(anchor)));
+  const broken = ALL_LINKS.filter(
+    ({ target, anchor }) => !existsSync(ROOT + target) || (anchor && !anchorsOf(target).includes(anchor)),
+  );
   expect(broken.map(({ page, target, anchor }) => `${page}: ${target}#${anchor}`)).toEqual([]);
 });
 

@@ -1,5 +1,6 @@
-// Reads the pages of the manual, and the commands in them.
+// Reads the pages of the manual, and the links and commands in them.
 import { readdirSync, readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { ROOT } from '../support/cli.js';
 
 const inDocs = readdirSync(`${ROOT}docs`).filter((name) => name.endsWith('.md'));
@@ -9,6 +10,20 @@ export const textOf = (page: string): string => readFileSync(ROOT + page, 'utf8'
 
 /** Its groups are the language and the text. */
 export const CODE_BLOCK = /^ *```(\w*)\n([\s\S]*?)^ *```$/gm;
+
+export const proseOf = (page: string): string => textOf(page).replace(CODE_BLOCK, '');
+
+/** Each target is a path from the root of the repository. */
+export function linksOf(page: string) {
+  const prose = proseOf(page).replace(/`[^`\n]*`/g, '');
+  return [...prose.matchAll(/\]\((?!https?:)([^)#]*)#?([^)]*)\)/g)].map(([, path, anchor]) => ({
+    page,
+    target: path ? join(dirname(page), path) : page,
+    anchor,
+  }));
+}
+
+export const ALL_LINKS = [...PAGES, 'CHANGELOG.md', 'examples/README.md'].flatMap(linksOf);
 
 export interface Example {
   /** As the page spells it, without the prompt. */

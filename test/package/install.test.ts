@@ -1,6 +1,6 @@
 // The package as its users get it: packed, installed elsewhere, and used in each way that the manual names.
 import { execFile } from 'node:child_process';
-import { cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -10,6 +10,7 @@ import { build } from 'esbuild';
 import ExcelJS from 'exceljs';
 import { parquetWriteBuffer } from 'hyparquet-writer';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { ALL_LINKS } from '../docs/manual.js';
 import { ROOT, toCsv } from '../support/cli.js';
 import { database } from '../support/database.js';
 import { times } from '../support/random.js';
@@ -64,6 +65,12 @@ async function expectWorkingCommand(dir: string): Promise<void> {
 }
 
 test('the command, from the tarball', () => expectWorkingCommand(app));
+
+test('the installed manual has every file that it links to', () => {
+  const targets = ALL_LINKS.map(({ target }) => target);
+  expect(targets).toContain('examples/migration');
+  expect(targets.filter((target) => !existsSync(join(app, 'node_modules/ddbload', target)))).toEqual([]);
+});
 
 test(
   'the command, from a git URL',
