@@ -1,4 +1,4 @@
-// A record as tags, whose values take 256 characters and no JSON. docs/boost.md describes the format.
+// A record as tags, whose values take 256 characters and no JSON. docs/state-files.md describes the format.
 
 import type { Tag } from '@aws-sdk/client-dynamodb';
 import { type CapacityChange, type RaiseRecord, RECORD_VERSION, unreadable } from './record.js';

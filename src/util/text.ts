@@ -1,6 +1,6 @@
 // How figures and users' text appear in messages.
 
-/** What a warning is about. docs/logging.md explains each. */
+/** What a warning is about. docs/outputs.md explains each. */
 export type WarningCode =
   | 'input'
   | 'repeated-keys'

@@ -108,7 +108,8 @@ test.each(PAGES)('the commands in %s work as it says', async (page) => {
     ];
     for (const { command, words } of onAws) expect(() => parseArguments(words), command).not.toThrow();
 
-    if (language === 'console' && onAws.length === 0) {
+    if (language === 'console') {
+      expect(onAws, 'Output that is shown must come from commands that run here').toEqual([]);
       const transcript: string[] = [];
       for (const example of examples) transcript.push(`$ ${example.command}`, ...(await terminal.outputFor(example)));
       text = text.replace(block, () => ['```console', ...transcript, '```'].join('\n'));
