@@ -30,7 +30,7 @@ interface SourceFacts {
   /** The columns in the names of its folders; see hive.ts. */
   pathColumns?: PathColumn[];
   /** Set on the data files of a table export: what the manifest promises. */
-  exported?: { itemCount: number; md5: string };
+  exported?: { itemCount: number };
 }
 
 /** A file, an S3 object or a stream. */

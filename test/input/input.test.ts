@@ -9,6 +9,7 @@ import { Input } from '../../src/input/input.js';
 import { MARSHALLED } from '../../src/input/layout.js';
 import { lineSplitter } from '../../src/input/records.js';
 import type { RowSource, Source } from '../../src/input/source.js';
+import { Files } from '../../src/util/files/files.js';
 import { Scratch } from '../../src/util/files/scratch.js';
 import { toNdjson } from '../support/cli.js';
 import { parquetFile } from '../support/parquet.js';
@@ -17,7 +18,7 @@ import { inBlocks } from '../support/reading.js';
 import { scratch } from '../support/scratch.js';
 import { exportFiles } from './sources/support.js';
 
-type Files = Record<string, string | Uint8Array>;
+type FileContents = Record<string, string | Uint8Array>;
 
 function inputOf(sources: Source[]): Input {
   const files = new Scratch();
@@ -32,12 +33,12 @@ function inputOf(sources: Source[]): Input {
 
 async function open(given: InputOption) {
   const closers: (() => unknown)[] = [];
-  const aws = () => Promise.reject(new Error('no input here is on S3'));
-  const input = inputOf(await sourcesOf(given, { aws, notify() {}, defer: (close) => void closers.push(close) }));
+  const files = new Files({ aws: () => Promise.reject(new Error('no input here is on S3')) });
+  const input = inputOf(await sourcesOf(given, { files, notify() {}, defer: (close) => void closers.push(close) }));
   return { input, endRun: () => Promise.all(closers.map((close) => close())) };
 }
 
-function folderOf(files: Files): string {
+function folderOf(files: FileContents): string {
   const { dir, file } = scratch();
   for (const [name, content] of Object.entries(files)) file(name, content);
   return dir;
@@ -76,7 +77,7 @@ const ITEMS = ROWS.map(({ id }) => ({ id: { S: id } }));
 const page = (fields: object, Items = ITEMS) => JSON.stringify({ Items, ...fields }, null, 1);
 
 describe('a cursor resumes after any record', () => {
-  test.each<[string, Files, number]>([
+  test.each<[string, FileContents, number]>([
     ['CSV files', { 'a.csv': 'id\na\nb\n', 'b.csv': '\ufeffid\r\nc\r\nd' }, 4],
     ['gzip', { 'in.gz': gzipSync(toNdjson(ROWS)) }, 5],
     ['a JSON array', { 'in.json': JSON.stringify(ROWS) }, 5],
@@ -142,7 +143,7 @@ describe('a cursor resumes after any record', () => {
 describe('what an input is known to lack', () => {
   const filtered = (filterSpecification: object | null) => exportFiles({ filterSpecification });
 
-  test.each<[string, Files, RegExp | undefined]>([
+  test.each<[string, FileContents, RegExp | undefined]>([
     ['a dump with NextToken', { 'in.json': page({ NextToken: 't' }) }, /in.json is a partial dump/],
     ['a dump with LastEvaluatedKey', { 'in.json': page({ LastEvaluatedKey: ITEMS[0] }) }, /partial dump/],
     ['a dump of no items with a token', { 'in.json': page({ NextToken: 't' }, []) }, /partial dump/],
@@ -166,7 +167,7 @@ describe('what an input is known to lack', () => {
   });
 
   test('attributes: only a projected export', async () => {
-    const lacking = async (files: Files) => (await open(folderOf(files))).input.missingAttributes;
+    const lacking = async (files: FileContents) => (await open(folderOf(files))).input.missingAttributes;
     expect(await lacking(filtered({ projectionExpression: 'id' }))).toMatch(/only some attributes/);
     expect(await lacking(filtered({ filterExpression: 'a = :a', projectionExpression: null }))).toBeUndefined();
   });

@@ -99,7 +99,7 @@ function withChecksum(file: ByteSource, { itemCount, md5Checksum: md5 }: DataFil
   }
   return {
     ...file,
-    exported: { itemCount, md5 },
+    exported: { itemCount },
     read: (start = 0, end = Infinity) => (start === 0 && end >= file.size! ? readChecked() : file.read(start, end)),
   };
 }

@@ -122,7 +122,7 @@ class OpenTable implements OpenSource {
   }
 }
 
-export function tableSource(name: string, scannable: ScannableTable, shard?: Shard): RowSource {
+function tableSource(name: string, scannable: ScannableTable, shard?: Shard): RowSource {
   const { table, identity } = scannable;
   return {
     name,

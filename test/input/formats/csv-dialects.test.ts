@@ -205,6 +205,21 @@ test.each<[string, string, RegExp]>([
   expect((await read(`id,x,y\n${rows}`, { dialect: 'plain' })).rejects).toEqual([]);
 });
 
+test.each([
+  ['an empty first column', ',id,n\n,a,10\n,b,8\n,Total,18\n,,\n,Source: the office,\n'],
+  ['the key in the last column', 'n,id\n10,a\n8,b\n18,Total\n,\n,Source: the office\n'],
+])('totals and notes are found in a table with %s', async (_, content) => {
+  expect(await keysOf(content)).toEqual(['a', 'b']);
+});
+
+test('a subtotal far down in a stream is saved among the rejected rows', async () => {
+  const { cli, table, items } = await database();
+  const stdin = `id,n\n${many(300, (i) => `key${i},${i % 10}`)}Subtotal,1350\nlast,4\nTotal,1354\n`;
+  const { summary } = await cli.run(['load', '-', '-t', table], { stdin, exit: 3 });
+  expect(readFileSync(resolve(cli.dir, summary.rejects!.rows[0]!), 'utf8')).toBe('id,n\nSubtotal,1350\n');
+  expect(await items()).toHaveLength(301);
+});
+
 test('subtotals far down are rejected, and the grand total is left out', async () => {
   const north = many(30_000, (i) => `north${i},${i % 10}`);
   const rest = 'North Total,135000\nTotal Recall,7\nFilms Total,7\nx,4\ny,5\nZwischensumme,9\nGrand Total,135016\n';

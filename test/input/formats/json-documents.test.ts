@@ -184,8 +184,10 @@ describe('what is named', () => {
   });
 
   test.each(['// saved by hand', '```json'])('%s above a document', async (line) => {
-    const text = `${line}\n${JSON.stringify({ data: ROWS }, null, 2)}\n`;
-    await expect(read(text, { name: 'in.json' })).rejects.toThrow(/comment or a Markdown fence/);
+    for (const indent of [0, 2]) {
+      const text = `${line}\n${JSON.stringify({ data: ROWS }, null, indent)}\n`;
+      await expect(read(text, { name: 'in.json' })).rejects.toThrow(/comment or a Markdown fence/);
+    }
   });
 
   test("Data Pipeline's older format", async () => {

@@ -51,13 +51,12 @@ class Footer {
 
   constructor(layout: CsvLayout, rows: Top, keyPlaces: number[]) {
     const width = fewestFieldsOf(layout);
+    const notePlaces = [0, layout.columns.findIndex(({ unnamed }) => !unnamed), ...keyPlaces];
     const cellsOf = (row: number) => trimmedCells(rows.text(row), layout, width);
-    const tableRows = rows.rows(0, SAMPLE_ROWS).filter((row) => !isNarrow(cellsOf(row), width));
+    const tableRows = rows.rows(0, SAMPLE_ROWS).filter((row) => !isNarrow(cellsOf(row), { width, notePlaces }));
     const sample = tableRows.map(cellsOf);
     const summedPlaces = summedColumns(sample, width, keyPlaces);
-    const firstCells = sample.map((cells) => cells[0]!);
-    const startsWithNumber = summedPlaces[0] === 0;
-    this.#table = { dialect: layout, width, summedPlaces, keyPlaces, firstCells, startsWithNumber };
+    this.#table = { dialect: layout, width, summedPlaces, keyPlaces, notePlaces, sample };
     const gaps = tableRows.filter((row) => row > 0 && rows.linesBefore(row) > rows.linesBefore(row - 1) + 1);
     this.#gapsTell = 2 * gaps.length < tableRows.length;
   }
@@ -80,8 +79,7 @@ class Footer {
   #firstNarrow(chunk: RawChunk): number {
     const count = recordCount(chunk);
     let first = count;
-    while (first > 0 && count - first < MOST_NOTES && isNarrow(this.#cellsOf(chunk, first - 1), this.#table.width))
-      first--;
+    while (first > 0 && count - first < MOST_NOTES && isNarrow(this.#cellsOf(chunk, first - 1), this.#table)) first--;
     return first;
   }
 
@@ -108,7 +106,7 @@ class Footer {
     const top = { bytes: rows.head.bytes, records: rows.records(EVIDENCE_ROWS) };
     if (!mayHoldSubtotals(top, this.#table)) return;
     const { dialect, width } = this.#table;
-    const isWide = (row: number) => !isNarrow(trimmedCells(rows.text(row), dialect, width), width);
+    const isWide = (row: number) => !isNarrow(trimmedCells(rows.text(row), dialect, width), this.#table);
     const [subtotal] = new RunningTotals(this.#table).add(top, 0, rows.rows(0, EVIDENCE_ROWS).findLastIndex(isWide));
     if (subtotal === undefined) return;
     const remedy = 'remove the totals from the file, or pass --dialect plain to load them as rows';
@@ -165,7 +163,7 @@ class Footer {
       yield* splitAtSubtotals(chunk, rows, subtotals);
     }
 
-    const lastWide = held[0] && !isNarrow(held[0].cells, this.#table.width) ? held.shift() : undefined;
+    const lastWide = held[0] && !isNarrow(held[0].cells, this.#table) ? held.shift() : undefined;
     const { rows, doubtful, notes } = this.#sortNotes(held);
     if (lastWide) {
       const { chunk, cells } = lastWide;

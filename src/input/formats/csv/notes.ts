@@ -8,8 +8,10 @@ const HEADING = /:$|^(sources?|notes?|footnotes?)$/i;
 const SENTENCE = /\S \S+ (.* )?[\p{Ll}\d]+\.$|(\S+ ){4}.*\.$/u;
 const NOTE_WORD = /\b(confidential|provisional|preliminary|copyright|generated|exported|printed|updated)\b/i;
 const TWO_WORDS = /\S \S/;
-/** More than a name such as "New York" has: three words, a colon, or a second word without a capital. */
-const PHRASE = /\S \S+ \S|: |\S [\p{Ll}\d]/u;
+/** More than a name such as "New York" has: three words, or a second word without a capital. */
+const PHRASE = /\S \S+ \S|\S [\p{Ll}\d]/u;
+const FOUR_WORDS = /(\S+ ){3}/;
+const COLON = /: /;
 /** Such as `note:17`, which is a key and no note. */
 const PREFIXED_KEY = /^\w+:\S+$/;
 
@@ -17,16 +19,21 @@ const PREFIXED_KEY = /^\w+:\S+$/;
 export interface RowShape {
   width: number;
   keyPlaces: number[];
-  /** The first cells of the first rows. */
-  firstCells: string[];
-  startsWithNumber: boolean;
+  /** Where a note may begin: in the table's first column, or in one of the key, where it would pass for a row. */
+  notePlaces: number[];
+  summedPlaces: number[];
+  /** The cells of the first rows. */
+  sample: string[][];
 }
 
+const isFilled = (cell: string) => cell !== '';
+
 /** Whether a line has too few values to be surely a row. */
-export function isNarrow(cells: string[], width: number): boolean {
-  const filled = cells.filter((cell) => cell !== '').length;
-  if (filled === 1) return cells[0] !== '';
-  return NOTE_MARK.test(cells[0] ?? '') && (cells.length < width || (filled === 2 && /[:：]$/.test(cells[0]!)));
+export function isNarrow(cells: string[], { width, notePlaces }: Pick<RowShape, 'width' | 'notePlaces'>): boolean {
+  if (!notePlaces.includes(cells.findIndex(isFilled))) return false;
+  const [text = '', ...others] = cells.filter(isFilled);
+  if (others.length === 0) return true;
+  return NOTE_MARK.test(text) && (cells.length < width || (others.length === 1 && /[:：]$/.test(text)));
 }
 
 export function canBeStored(cells: string[], { width, keyPlaces }: RowShape): boolean {
@@ -35,13 +42,16 @@ export function canBeStored(cells: string[], { width, keyPlaces }: RowShape): bo
 
 /** Judges a narrow line. A key may stand alone in the last row, so a note must also read unlike the values above it. */
 export function judgeNote(cells: string[], isBelowGap: boolean, shape: RowShape): 'note' | 'doubtful' | 'row' {
-  const text = cells[0]!;
-  const isUnlikeAbove = (pattern: RegExp) => pattern.test(text) && !shape.firstCells.some((cell) => pattern.test(cell));
+  const place = cells.findIndex(isFilled);
+  const text = cells[place]!;
+  const isUnlikeAbove = (pattern: RegExp) =>
+    pattern.test(text) && !shape.sample.some((row) => pattern.test(row[place] ?? ''));
   if (isUnlikeAbove(NOTE_MARK) && (isBelowGap || !PREFIXED_KEY.test(text))) return 'note';
-  if (shape.startsWithNumber && isUnlikeAbove(isBelowGap ? /\p{L}.* /u : /\p{L}.* .* /u)) return 'note';
+  if (shape.summedPlaces.includes(place) && isUnlikeAbove(isBelowGap ? /\p{L}.* /u : /\p{L}.* .* /u)) return 'note';
   if (cells.length < shape.width && isUnlikeAbove(/^# /)) return 'note';
   if (!isBelowGap) return 'row';
   if ([HEADING, SENTENCE].some(isUnlikeAbove) || [NOTE_WORD, TWO_WORDS].every(isUnlikeAbove)) return 'note';
-  if (!canBeStored(cells, shape)) return [PHRASE, NOTE_WORD, TWO_WORDS].some(isUnlikeAbove) ? 'note' : 'row';
-  return [PHRASE, NOTE_WORD, /(\S+ ){3}/, /: /].some(isUnlikeAbove) ? 'doubtful' : 'row';
+  const mayBeNote = [PHRASE, FOUR_WORDS, COLON, NOTE_WORD].some(isUnlikeAbove);
+  if (canBeStored(cells, shape)) return mayBeNote ? 'doubtful' : 'row';
+  return mayBeNote || isUnlikeAbove(TWO_WORDS) ? 'note' : 'row';
 }

@@ -27,7 +27,7 @@ export interface SummedTable {
 }
 
 /** A row that is 'doubtful' may as well be totals, so it is neither stored nor left out, but rejected. */
-export type Verdict = 'row' | 'doubtful' | 'totals';
+type Verdict = 'row' | 'doubtful' | 'totals';
 
 /** How far a row's words speak for totals, from most to least. */
 type Label = 'total alone' | 'total among words' | 'unknown word';
@@ -77,12 +77,14 @@ for (const word of TOTAL_WORDS.split('|')) {
 const MOST_LABEL_BYTES = 64;
 const LAST_WORD_BYTES = ' total'.length;
 
-/** Whether a record's first cell has a word for "total". It runs on every row, and makes a string for hardly any. */
+/** Whether a record's first filled cell has a word for "total". It runs on every row, and makes a string for hardly any. */
 function hasTotalLabel(text: Span, start: number, end: number, delimiter: number): boolean {
   const { bytes } = text;
-  const isQuoted = bytes[start] === QUOTE;
-  let first = isQuoted ? start + 1 : start;
-  while (bytes[first] === SPACE) first++;
+  let first = start;
+  while (first < end && bytes[first] === delimiter) first++;
+  const isQuoted = bytes[first] === QUOTE;
+  if (isQuoted) first++;
+  while (first < end && bytes[first] === SPACE) first++;
   const cellEnd = find(text, isQuoted ? QUOTE : delimiter, first, Math.min(end, first + MOST_LABEL_BYTES));
   const lastWord = cellEnd - LAST_WORD_BYTES;
   const mayEndWithTotal =

@@ -9,7 +9,7 @@ import type { Head } from '../../peek.js';
 import { BrokenInput, lineSplitter, RECORD_WORDS, type Splitter } from '../../records.js';
 import type { Detect, Detected } from '../text-format.js';
 import { jsonLineSplitter } from './lines.js';
-import { plainSpelling, type Spelling } from './mongo.js';
+import { plainSpelling, type ValueSpelling } from './mongo.js';
 import { Outline } from './outline.js';
 import { hasDataPipelineTag, ITEM_WRAPPERS, isDynamoItem, isObject, isRow, isTagged, mostly, unwrap } from './rows.js';
 import { type Container, JsonSplitter } from './splitter.js';
@@ -95,7 +95,7 @@ function containerOf(head: Head, top: string): Container | 'lines' {
   return signsThatLinesAreNotRecords.some((sign) => sign.test(top)) ? 'none' : 'lines';
 }
 
-function spellingOf(sample: unknown[], top: string, reading: Reading): Spelling {
+function spellingOf(sample: unknown[], top: string, reading: Reading): ValueSpelling {
   const records = sample.filter((record) => isObject(record) && !('DeleteRequest' in record));
   if (records.some((record) => isTagged(unwrap(record, ['Metadata', 'WriteTimestampMicros'])))) {
     throw new BrokenInput(
@@ -119,8 +119,9 @@ function spellingOf(sample: unknown[], top: string, reading: Reading): Spelling 
 /** The text's own values are the rows. */
 function detectBare(head: Head, top: string, reading: Reading): Detected & { sample: unknown[] } {
   const container = containerOf(head, top);
+  const mayBeRow = (record: unknown) => (reading.required.length > 0 ? isRow(record, reading) : isObject(record));
   // In NDJSON such a line costs only itself. Above a document, it hides what holds the rows.
-  if (COMMENT_OR_FENCE.test(top) && (container !== 'lines' || !sampleOf(head, lineSplitter).some(isObject))) {
+  if (COMMENT_OR_FENCE.test(top) && (container !== 'lines' || !sampleOf(head, lineSplitter).some(mayBeRow))) {
     const problem = 'the file begins with a comment or a Markdown fence, which is not JSON';
     throw new BrokenInput(`${problem}; remove it, or skip it with --skip-lines`, 0);
   }

@@ -28,10 +28,10 @@ function showsWrapper(bytes: Buffer): boolean {
   return false;
 }
 
-export type Spelling = Pick<Detected, 'notices' | 'filters'> & { layout: JsonLayout };
+export type ValueSpelling = Pick<Detected, 'notices' | 'filters'> & { layout: JsonLayout };
 
 /** How to read JSON that has no type tags. `top` is the start of the file. */
-export function plainSpelling(top: string, reading: Reading): Spelling {
+export function plainSpelling(top: string, reading: Reading): ValueSpelling {
   const plain: JsonLayout = { kind: 'json', values: 'plain', wrapper: [] };
   if (!isSought('mongoexport', reading)) return { layout: plain, notices: [] };
   const layout: JsonLayout = { ...plain, variant: OBJECT_ID.test(top) ? 'legacy-mongo' : 'mongo' };
