@@ -19,6 +19,17 @@ test.each([0, 1, 25, 26])('%i rows', async (count) => {
   await expectItems(rows);
 });
 
+test.each([
+  ['id\na\n', '(row) => { row.seen = true; }', 1],
+  ['id\na\nb\n', "(row) => (row.id === 'b' ? row : undefined)", 0],
+  ['id\n', '(row) => row', 0],
+])('only a transform that gives nothing for any row is pointed out: %j %s', async (csv, transform, warnings) => {
+  const { cli, file, table } = await database();
+  const module = file('t.mjs', `export default ${transform};`);
+  const { stderr } = await cli.run(['load', file('in.csv', csv), '-t', table, '--transform', module]);
+  expect(stderr.match(/The transform returned no item/g) ?? []).toHaveLength(warnings);
+});
+
 test('CSV keeps its text, takes key types from the table, and hints at the rest', async () => {
   const { cli, file, table, expectItems } = await database({ key: 'id:S,n:N', gsi: ['byCity=city:S'] });
   const rows = times(3000, (n) => ({

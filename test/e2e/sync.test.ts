@@ -135,3 +135,10 @@ test('of two syncs of one feed, the second is refused while the first is alive',
   await cli.run(sync);
   expect((await second!).stderr).toMatch(/already running/);
 });
+
+test('a sync that is stopped with nothing to write says so plainly', async () => {
+  const { cli, file, table, seed } = await database();
+  await seed([{ id: 'a' }, { id: 'b' }]);
+  const sync = ['sync', file('in.csv', 'id\na\n'), '-t', table, '--delete-missing'];
+  expect((await cli.run(sync, { exit: 1, plain: true })).stdout).toContain('It wrote no rows, and deleted 0 items.');
+});

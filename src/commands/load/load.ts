@@ -123,5 +123,6 @@ export async function stages(run: Run): Promise<undefined> {
   // Only a run that did not compare leaves a checkpoint, and the items that it has written need no comparing.
   if (compares && !checkpointing?.resumed) await loadDifferences(load, isEmpty);
   else await loadEveryRow(load, started);
+  accounts.warnIfTransformGaveNothing();
   checkpointing?.finish();
 }

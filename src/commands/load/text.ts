@@ -26,7 +26,7 @@ export async function describe(summary: Summary, isDryRun: boolean): Promise<str
   const compared = summary.changes && (await import('../shared/compare/text.js'));
   if (isDryRun) return [...(compared?.previewLines(summary) ?? []), ...bulkPutLines(summary, true)];
   if (status === 'refused') return [];
-  if (rows.read === 0) return status === 'complete' ? ['The input has no rows, so nothing was loaded.'] : [];
+  if (rows.read === 0) return status === 'complete' ? ['There were no rows to load.'] : [];
   const pace = `Write units${simulated ? ' (simulated)' : ''}: ${unitsText(wcu)}; ${percent(throttledShare)} throttled; bottleneck: ${bottleneck}.`;
   return [
     rowsLine(summary),

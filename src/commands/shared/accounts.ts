@@ -130,6 +130,16 @@ export class Accounts {
     return index;
   }
 
+  /** The counts are of a transform's items, so one that returns nothing would pass for an empty input. */
+  warnIfTransformGaveNothing(): void {
+    const { run, plan, samples } = this.job;
+    if (!plan.shaping.transform || samples.length === 0 || this.#ledger?.counts.read !== 0) return;
+    run.notify(
+      'The transform returned no item for any row of the input. Check that its function returns the item.',
+      'input',
+    );
+  }
+
   /** Records how many rows are known to repeat a key, and throws if that is too many. */
   countDuplicates(found: number, certainty: Certainty = 'exact'): void {
     const { run, table } = this.job;

@@ -7,7 +7,9 @@ export function describe(summary: SyncSummary, isDryRun: boolean): string[] {
   const { added, changed, deleted, rows, wcu, changes, deletedFile, seconds, status } = summary;
   if (isDryRun) return previewLines(summary);
   if (!changes || status === 'refused') return [];
-  const written = `${count(rows.written)} of the ${plural(added + changed, 'new or changed row')}`;
+  const differing = added + changed;
+  const written =
+    differing > 0 ? `${count(rows.written)} of the ${plural(differing, 'new or changed row')}` : 'no rows';
   return [
     isFinished(summary)
       ? `Synced in ${duration(seconds)}: ${itemCountsText(summary)}.`

@@ -54,6 +54,10 @@ function collectData(paths: string[], listing: Listing, visited: Set<string>): v
 }
 
 async function matchesOf(input: string): Promise<string[]> {
+  if (/^https?:\/\//i.test(input)) {
+    const remedy = 'Download the file first, or name an object on S3 as s3://BUCKET/KEY';
+    throw new DdbloadError('input', `ddbload does not read web addresses. ${remedy}.`);
+  }
   const { glob, isDynamicPattern } = commonJs.tinyglobby();
   const pattern = input.replaceAll(sep, '/');
   if (!isDynamicPattern(pattern)) throw new DdbloadError('input', `There is no file ${input}. Check the path.`);

@@ -55,6 +55,10 @@ describe('finding files', () => {
     expect((await resolve(`${relative('.', dir)}/*.txt`)).names).toEqual([`${relative('.', dir)}/p.txt`]);
   });
 
+  test('a web address is not taken for a path or a pattern', async () => {
+    await expect(resolve('http://127.0.0.1:9/a.csv?v=1')).rejects.toThrow('does not read web addresses');
+  });
+
   test.each([
     ['absent.csv', 'There is no file'],
     ['*.tsv', 'No file matches'],
