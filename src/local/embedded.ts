@@ -26,6 +26,9 @@ export async function startEmbedded(dir?: string, limits?: ServerOptions['limits
   const worker = new Worker(join(workersFolder, 'embedded.js'), { workerData: { dir, limits }, execArgv: [] });
   const crash = once(worker, 'exit').then(() => undefined, crashed);
   const [report] = (await once(worker, 'message').catch((error) => Promise.reject(crashed(error)))) as [StartReport];
+  // Node unloads a thread's native code when the thread ends, but LevelDB's own thread for compacting files never ends, and
+  // would crash the process. The code stays in memory if this thread has loaded it too.
+  if (dir !== undefined) installed.loadLevelDb();
   if ('code' in report) throw new DdbloadError(report.code, report.message);
   return {
     endpoint: report.endpoint,

@@ -12,6 +12,10 @@ export = {
   docsFolder: folder('docs'),
   /** Hidden from bundlers, which have no use for it and fail on its optional native part. */
   piscina: (): typeof import('piscina') => nodeModule.createRequire(__filename)('piscina'),
+  /** Loads the native code of the LevelDB that dynalite uses. */
+  loadLevelDb(): void {
+    nodeModule.createRequire(nodeModule.createRequire(__filename).resolve('dynalite'))('level');
+  },
   /** Node's own `import`, which the package's bundles do not have. */
   importModule: (url: string) => import(url),
 };

@@ -2,6 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { chmodSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
 import { expect, onTestFinished, test } from 'vitest';
 // The thread's entry exists only in the build.
 import { startEmbedded } from '../../dist/src/local/embedded.js';
@@ -72,4 +73,11 @@ test("a folder with the user's own data in it is refused, and left as it is", as
 
 test('a file in place of the folder is explained', async () => {
   await expect(startEmbedded(scratch().file('plain', ''))).rejects.toThrow(/Cannot use the folder .*--local-dir/);
+});
+
+test("LevelDB's code stays in memory after a stop, since its own thread may still be running it", async () => {
+  const script = `await (await (await import(process.argv[1])).startEmbedded(process.argv[2])).stop();
+    console.log(process.report.getReport().sharedObjects.join())`;
+  const { stdout } = spawn(process.execPath, ['--input-type=module', '-e', script, BUILT, scratch().dir]);
+  expect(await text(stdout)).toMatch(/classic.level/);
 });
