@@ -30,6 +30,17 @@ test('decimal commas are read where the input shows them, and an address is no n
   expect(stderr).toContain('Inferred --types price=N --decimal ,');
 });
 
+test.each([
+  [',', ['2', '0', '2,2', '2', '2,4'], ['2', '0', '2,2', '2', '2,4']],
+  [',', ['2', '0,5', '2,2', '2', '2,4'], [2, 0.5, 2.2, 2, 2.4]],
+  [';', ['2', '0', '2,2', '2', '2,4'], [2, 0, 2.2, 2, 2.4]],
+])('a few lists among whole numbers are not taken for fractions: %s %j', async (separator, cells, stored) => {
+  const { cli, file, table, items } = await database();
+  const lines = cells.map((cell, row) => `${row}${separator}${cell.includes(separator) ? `"${cell}"` : cell}\n`);
+  await cli.run(['load', file('in.csv', `id${separator}v\n${lines.join('')}`), '-t', table, '--infer-types']);
+  expect((await items()).map(({ v }) => v)).toEqual(stored);
+});
+
 test('a number that can be read in two ways stays text, until --decimal settles it', async () => {
   const columns = { count: ['1,234', '12'] };
   expect((await infer(columns)).stored).toEqual(columns);

@@ -43,6 +43,8 @@ export interface ColumnProfile {
   boolean: boolean;
   /** False if JSON has other values than numbers under this name. */
   mayBeNumeric: boolean;
+  /** Its file is of a kind that has decimal commas, such as CSV with semicolons. */
+  expectsCommas: boolean;
   numbers: Record<Way, NumberProfile>;
 }
 
@@ -61,6 +63,7 @@ export const emptyProfile = (): ColumnProfile => ({
   isTyped: false,
   boolean: true,
   mayBeNumeric: true,
+  expectsCommas: false,
   numbers: { own: emptyNumbers(), '.': emptyNumbers(), ',': emptyNumbers() },
 });
 
@@ -132,6 +135,7 @@ export function observe(profile: ColumnProfile, cell: Span, style: NumberStyle, 
   const isPlain = isPlainNumber(cell);
   const decimals = isPlain ? decimalsOf(cell) : 0;
   profile.cells++;
+  profile.expectsCommas ||= !style.dotIsDecimal;
   if (isPlain || looksLikeNumber(cell)) profile.numberLike++;
   profile.boolean &&= BOOLEANS.some((word) => cell.equals(word));
   for (const way of WAYS) {
@@ -173,6 +177,7 @@ export function mergeProfiles(into: Profiles, more: Profiles): void {
     profile.isTyped ||= added.isTyped;
     profile.boolean &&= added.boolean;
     profile.mayBeNumeric &&= added.mayBeNumeric;
+    profile.expectsCommas ||= added.expectsCommas;
     for (const way of WAYS) mergeNumbers(profile.numbers[way], added.numbers[way]);
   }
 }
@@ -187,6 +192,12 @@ export function obstacleOf(profile: ColumnProfile, mark: DecimalMark | undefined
   return obstacle ?? (hasQuantities ? undefined : doubtful) ?? (fewestDecimals === mostDecimals ? undefined : padded);
 }
 
+/** A few cells like "2,4" among whole numbers are as likely to be lists, unless the file is of a kind that has decimal commas. */
+function showsDecimalCommas({ numbers, cells, expectsCommas }: ColumnProfile): boolean {
+  const { obstacle, markShown } = numbers[','];
+  return !obstacle && markShown >= (expectsCommas ? 1 : cells / 2);
+}
+
 /** The decimal mark that the whole input shows, if some column needs it and none speaks against it. */
 export function inferredMark(profiles: Profiles): DecimalMark | undefined {
   const columns = [...profiles.values()].filter(({ cells, mayBeNumeric }) => cells > 0 && mayBeNumeric);
@@ -195,6 +206,7 @@ export function inferredMark(profiles: Profiles): DecimalMark | undefined {
   const [dots, commas] = [shown('.'), shown(',')];
   // A lone 1,5 is as likely a list or a slip.
   if (dots > 0 ? commas > 0 : commas < 2) return undefined;
+  if (dots === 0 && !columns.some(showsDecimalCommas)) return undefined;
   const mark = dots > 0 ? '.' : ',';
   const isNeeded = columns.some(
     (column) => !column.isTyped && obstacleOf(column, undefined) && !obstacleOf(column, mark),
