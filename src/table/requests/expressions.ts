@@ -51,9 +51,15 @@ export interface ConditionalWrite {
   request(itemText: string): string;
 }
 
+const OPERATIONS: Partial<Record<Action['verb'], ConditionalWrite['name']>> = {
+  update: 'UpdateItem',
+  upsert: 'UpdateItem',
+  delete: 'DeleteItem',
+};
+
 export function conditionalWrite(action: Action, { table, key }: RequestTable): ConditionalWrite {
   const { verb, ifNewer, remove = [], returnsOld } = action;
-  const name = verb === 'delete' ? 'DeleteItem' : verb === 'update' || verb === 'upsert' ? 'UpdateItem' : 'PutItem';
+  const name = OPERATIONS[verb] ?? 'PutItem';
   const condition = conditionOf(action, key);
   const keyNames = key.map((part) => part.name);
   const removedNames = Object.fromEntries(remove.map((attribute, i) => [`#r${i}`, attribute]));

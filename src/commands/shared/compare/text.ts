@@ -61,9 +61,7 @@ export function previewLines(summary: Summary): string[] {
 }
 
 export function readingText({ rcu = 0, readBy, wcuSaved = 0 }: Summary): string[] {
-  return readBy
-    ? [
-        `Comparing used ${plural(rcu, 'read unit')} (${readBy})${wcuSaved > 0 ? ` and saved ${plural(wcuSaved, 'write unit')}` : ''}.`,
-      ]
-    : [];
+  if (!readBy) return [];
+  const saving = wcuSaved > 0 ? ` and saved ${plural(wcuSaved, 'write unit')}` : '';
+  return [`Comparing used ${plural(rcu, 'read unit')} (${readBy})${saving}.`];
 }
