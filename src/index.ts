@@ -42,10 +42,13 @@ export type {
 
 type InputOptionsOf<Command extends CommandName> = OptionsOf<Command> & WithInput;
 
+/** For the commands that need only to know what the table is like. */
+type WithTableOrDescription<Options> = Options &
+  ({ table: string } | { key: string } | { schema: string } | { config: string });
+
 export type LoadOptions =
   Requiring<InputOptionsOf<'load'>, 'input' | 'table'> | Requiring<InputOptionsOf<'load'>, 'input' | 'key' | 'dryRun'>;
-export type CheckOptions =
-  Requiring<InputOptionsOf<'check'>, 'input' | 'table'> | Requiring<InputOptionsOf<'check'>, 'input' | 'key'>;
+export type CheckOptions = WithTableOrDescription<Requiring<InputOptionsOf<'check'>, 'input'>>;
 export type VerifyOptions = Requiring<InputOptionsOf<'verify'>, 'input' | 'table'>;
 export type SyncOptions = Requiring<InputOptionsOf<'sync'>, 'input' | 'table'>;
 export type UndoOptions = Requiring<OptionsOf<'undo'>, 'table'>;
@@ -53,9 +56,7 @@ export type BoostOptions = Requiring<OptionsOf<'boost'>, 'table' | 'wcu' | 'for'
 export type RestoreOptions = Requiring<OptionsOf<'restore'>, 'table'> | Requiring<OptionsOf<'restore'>, 'all'>;
 export type ExportOptions = Requiring<OptionsOf<'export'>, 'table' | 'out'>;
 export type BenchOptions = Requiring<OptionsOf<'bench'>, 'table' | 'steps'>;
-export type ConvertOptions =
-  | Requiring<InputOptionsOf<'convert'>, 'input' | 'out' | 'table'>
-  | Requiring<InputOptionsOf<'convert'>, 'input' | 'out' | 'key'>;
+export type ConvertOptions = WithTableOrDescription<Requiring<InputOptionsOf<'convert'>, 'input' | 'out'>>;
 
 /** Writes the input's rows to the table. */
 export function load(options: LoadOptions): Promise<Summary> {
@@ -87,7 +88,7 @@ export function exportTable(options: ExportOptions): Promise<ExportSummary> {
   return call<ExportSummary>(COMMANDS.export, options);
 }
 
-/** Raises write capacity for a job that runs elsewhere. `restore` must follow it. */
+/** Raises write capacity for a job that runs elsewhere. Call `restore` when that job is done. */
 export function boost(options: BoostOptions): Promise<Summary> {
   return call<Summary>(COMMANDS.boost, options);
 }

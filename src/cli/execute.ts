@@ -2,7 +2,7 @@
 import { constants } from 'node:os';
 import { perform } from '../commands/perform.js';
 import { DdbloadError } from '../errors.js';
-import { readConfig } from '../options/config.js';
+import { valuesInConfig } from '../options/config.js';
 import type { Controls } from '../options/public.js';
 import { emptySummary, type Summary } from '../summary.js';
 import { printable } from '../util/text.js';
@@ -56,9 +56,7 @@ export function refuseUsage(message: string, printing: Printing): Promise<number
 /** A config file that cannot be read is the library's to report. */
 function fieldsOfConfig(file: unknown): Record<string, unknown> {
   try {
-    return typeof file === 'string'
-      ? Object.fromEntries([...readConfig(file)].map(([name, { value }]) => [name, value]))
-      : {};
+    return typeof file === 'string' ? valuesInConfig(file) : {};
   } catch {
     return {};
   }

@@ -54,7 +54,7 @@ export const COMMANDS = {
     about: 'find bad rows and hot keys, and estimate the time and cost of a load, without writing',
     operand: INPUT,
     worksOffline: true,
-    ignoresInConfig: () => true,
+    sharesConfig: true,
     examples: [
       'ddbload check orders.csv -t orders --finish-in 30m',
       'ddbload check orders.csv --key id:S --gsi byCity=city:S --report plan.html',
@@ -66,7 +66,7 @@ export const COMMANDS = {
     name: 'verify',
     about: 'compare the table with the input, and list the items that are missing or differ',
     operand: INPUT,
-    ignoresInConfig: () => true,
+    sharesConfig: true,
     examples: [
       'ddbload verify orders.csv -t orders --types qty=N,gift=BOOL',
       'ddbload verify --config nightly.json --sample 1%',
@@ -89,7 +89,7 @@ export const COMMANDS = {
     name: 'undo',
     about: "put back what the table's last load or sync changed",
     operand: { name: 'undoFile', syntax: '[file]', help: "an undo file (default: that of the table's last run)" },
-    ignoresInConfig: () => true,
+    sharesConfig: true,
     examples: ['ddbload undo -t orders --dry-run', 'ddbload undo s3://backups/orders-undo.gz -t orders'],
     code: () => import('./undo/undo.js'),
     text: () => import('./undo/text.js'),
@@ -116,7 +116,7 @@ export const COMMANDS = {
   restore: {
     name: 'restore',
     about: 'restore the capacity that ddbload has left raised',
-    ignoresInConfig: () => true,
+    sharesConfig: true,
     examples: ['ddbload restore -t orders', 'ddbload restore --all --dry-run', 'ddbload restore --all --if-expired'],
     code: () => import('./restore/restore.js'),
     text: () => import('./restore/text.js'),

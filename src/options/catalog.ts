@@ -59,6 +59,9 @@ export type Settings = { readonly [Name in OptionName]?: ReturnType<Catalog[Name
 
 export const flagOf = (name: string): string => `--${name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
 
+/** From a flag without its leading dashes to the option's name: `max-errors` gives `maxErrors`. */
+export const optionNameOf = (flag: string): string => flag.replace(/-(\w)/g, (_, letter) => letter.toUpperCase());
+
 /** These options as they are written on a command line. Those without a value are left out. */
 export const flagWords = (options: Partial<Record<OptionName, string>>): string[] =>
   Object.entries(options).flatMap(([name, value]) => (value ? [flagOf(name), shellWord(value)] : []));

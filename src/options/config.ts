@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { dirname, isAbsolute, join } from 'node:path';
 import { DdbloadError, messageOf } from '../errors.js';
 import { isOnS3, isTableAddress } from '../util/files/location.js';
-import { specOf } from './catalog.js';
+import { optionNameOf, specOf } from './catalog.js';
 
 /** A nightly job runs from wherever its scheduler likes, so paths count from the file. */
 function besideFile(file: string, value: unknown): unknown {
@@ -24,9 +24,13 @@ export function readConfig(file: string): Map<string, { field: string; value: un
   }
   return new Map(
     Object.entries(fields).map(([field, value]) => {
-      const name = field.replace(/-(\w)/g, (_, letter) => letter.toUpperCase());
+      const name = optionNameOf(field);
       const isPath = name === 'input' || specOf(name)?.isPath;
       return [name, { field, value: isPath ? besideFile(file, value) : value }];
     }),
   );
 }
+
+/** The file's values by the names of their options. */
+export const valuesInConfig = (file: string): Record<string, unknown> =>
+  Object.fromEntries([...readConfig(file)].map(([name, { value }]) => [name, value]));

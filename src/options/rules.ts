@@ -11,8 +11,8 @@ export interface Usage {
   required?: OptionName[];
   /** `--key` may describe the table, in place of one that exists. */
   worksOffline?: true;
-  /** Whether the command passes over another command's option in a config file, rather than refusing it. */
-  ignoresInConfig?(name: string, value: unknown): boolean;
+  /** The command may be given another command's config file, so it passes over the options there that it does not take. */
+  sharesConfig?: true;
 }
 
 const AWS_TARGET: OptionName[] = ['endpointUrl', 'profile'];
@@ -85,14 +85,10 @@ export function checkCombination(usage: Usage, settings: Settings): void {
   };
   if (operand?.name === 'input' && !settings.input)
     refuse('Name the input: a file, a folder, a glob, s3://..., ddb://TABLE or - for standard input.');
-  if (
-    !has('table') &&
-    !has('all') &&
-    !(has('key') && (worksOffline || has('dryRun'))) &&
-    !(has('schema') && worksOffline)
-  ) {
+  const description = (['key', 'schema'] as const).find(has);
+  const needsNoTable = has('all') || (description && worksOffline) || (has('key') && has('dryRun'));
+  if (!has('table') && !needsNoTable)
     refuse(`Name the table, as in --table orders${worksOffline ? ', or describe it, as in --key id:S' : ''}.`);
-  }
   for (const name of required) if (!has(name)) refuse(`${command} needs ${withExample(name)}.`);
   for (const [names, anyOf] of NEEDS) {
     const name = names.find(has);
@@ -102,19 +98,18 @@ export function checkCombination(usage: Usage, settings: Settings): void {
     const other = others.find(has);
     if (has(name) && other) refuse(`${flagOf(name)} cannot go with ${flagOf(other)}: ${reason}.`);
   }
-  if (operand?.name !== 'wcu' && has('wcu') && !has('key') && !has('schema') && !has('createTable'))
+  if (operand?.name !== 'wcu' && has('wcu') && !description && !has('createTable'))
     refuse('--wcu describes a new table, with --key. To raise a table, use --boost.');
-  const description = (['key', 'schema'] as const).find(has);
   if (description && !worksOffline && !has('createTable') && !has('local') && !has('dryRun')) {
     refuse(
       `${flagOf(description)} describes a new table. Add --create-table, or leave it out to use the keys that the table has.`,
     );
   }
-  if (settings.mode === 'insert' && has('ifNewer'))
+  const { mode = 'put' } = settings;
+  if (mode === 'insert' && has('ifNewer'))
     refuse('--mode insert never overwrites, so --if-newer has no meaning with it.');
   const obstacle = has('via') && obstacleToRoute(settings);
   if (obstacle) refuse(obstacle);
-  const { mode = 'put' } = settings;
   if (has('remove') && mode !== 'update' && mode !== 'upsert') refuse('--remove needs --mode update or --mode upsert.');
   if (command === 'sync' && mode === 'delete') refuse('sync has no --mode delete. Use load --mode delete.');
   if (has('deleteMissing') && mode !== 'put')

@@ -48,7 +48,7 @@ export function parseSettings(usage: Usage, options: object): Settings {
       throw new DdbloadError('usage', `${label} is not an option of ${usage.name}.`);
     const parse = parserFor(usage, name);
     if (!parse) {
-      if (isFromConfig && usage.ignoresInConfig?.(name, value)) return;
+      if (isFromConfig && usage.sharesConfig) return;
       throw new DdbloadError('usage', `${label} does not apply to ${usage.name}.`);
     }
     try {

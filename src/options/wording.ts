@@ -1,5 +1,5 @@
 // Messages are written once, for the command line. This rewords them for a caller of the library.
-import { specOf } from './catalog.js';
+import { optionNameOf, specOf } from './catalog.js';
 import { ALL_COMMANDS } from './spec.js';
 
 const QUOTED = String.raw`"(?:[^"\\]|\\.)*"`;
@@ -39,8 +39,8 @@ export function withOptionNames(message: string, usersTexts: string[] = []): str
   let end = 0;
   for (const match of message.matchAll(new RegExp([...kept, FLAG].join('|'), 'g'))) {
     const { flag, next } = match.groups!;
-    const name = flag?.replace(/-(\w)/g, (_, letter) => letter.toUpperCase());
-    if (name === undefined || !specOf(name) || match.index < end) continue;
+    const name = flag && optionNameOf(flag);
+    if (!name || !specOf(name) || match.index < end) continue;
     const value = next?.replace(/^'(.*)'$/, '$1');
     const hasValue = value !== undefined && isValueOf(name, value, message.slice(0, match.index));
     reworded += message.slice(end, match.index) + (hasValue ? `\`${name}: ${literalOf(value)}\`` : `\`${name}\``);

@@ -6,6 +6,7 @@ import type { Run } from '../../pipeline/run.js';
 import { Writer } from '../../pipeline/writer.js';
 import type { BenchStep, Verdict } from '../../report/data.js';
 import { type BenchSummary, noRows } from '../../summary.js';
+import { sum } from '../../util/numbers.js';
 import { dollars, duration } from '../../util/text.js';
 import { createTable, openSendingJob } from '../shared/open-job.js';
 import { reportAtEnd, Timeline } from '../shared/report.js';
@@ -21,7 +22,7 @@ function announceCost({ run, table, target }: SendingJob, items: BenchItems, ste
   const prices = pricesFor(table, run.settings.prices);
   const seconds = (steps.length * stepMs) / 1000;
   const cost = table.onDemand
-    ? steps.reduce((sum, wcu) => sum + onDemandDollars(inProportion(items.units, (wcu * stepMs) / 1000), prices), 0)
+    ? onDemandDollars(inProportion(items.units, (sum(steps) * stepMs) / 1000), prices)
     : provisionedDollars(inProportion(items.units, steps.at(-1)!), seconds, prices);
   const price = target.isEmbedded
     ? `is simulated; on AWS it would cost up to ${dollars(cost)}`
@@ -46,7 +47,7 @@ function verdictOf(recommendation: string): Verdict {
 }
 
 /** Sets each capacity in turn and measures it. The items are deleted when the run ends. */
-async function measure(job: SendingJob, items: BenchItems, settings: number[], stepMs: number): Promise<void> {
+async function measure(job: SendingJob, items: BenchItems, capacities: number[], stepMs: number): Promise<void> {
   const { run, table } = job;
   const steps: BenchStep[] = [];
   const rows = noRows();
@@ -54,7 +55,7 @@ async function measure(job: SendingJob, items: BenchItems, settings: number[], s
   run.track<BenchSummary>(() => ({
     steps,
     rows,
-    recommendation: steps.length === settings.length ? recommend(steps) : undefined,
+    recommendation: steps.length === capacities.length ? recommend(steps) : undefined,
   }));
   await reportAtEnd<BenchSummary>(job, 'bench', ({ recommendation }) => ({
     steps,
@@ -65,7 +66,7 @@ async function measure(job: SendingJob, items: BenchItems, settings: number[], s
   run.defer(() => items.keysUsed > 0 && !job.created && deleteItems(job, writer, items));
   timeline.start(writer);
   try {
-    for (const wcu of settings) {
+    for (const wcu of capacities) {
       const targets = inProportion(items.units, wcu).with(0, wcu);
       if (!table.onDemand) await (await writer.boost(targets)).landed;
       writer.setRate({ units: wcu, ofTableOnly: true });
@@ -81,7 +82,7 @@ export const initial = () => ({ steps: [] });
 
 export async function stages(run: Run): Promise<undefined> {
   const { steps = [], stepTime = STEP_MS, like = [], local } = run.settings;
-  // A table that bench makes is provisioned, or its settings would mean nothing. It is never read.
+  // A table that bench makes is provisioned, or the steps would mean nothing. It is never read.
   const defaults = run.settings.createTable || local ? { key: 'id:S', wcu: steps[0], rcu: 1 } : undefined;
   const job = await createTable(await openSendingJob(run, { input: like, isLarge: true, defaults }), true);
   if (!job.created) await refuseRealTable(job);

@@ -10,6 +10,7 @@ const EXPLANATIONS = new Map([
   ['partitions', "the table's partitions are the limit, at 1,000 WCU each"],
   ['on-demand maximum', "the table's on-demand maximum allows no more"],
   ['CPU', "this machine's processor is the limit, not the table"],
+  ['network', "this machine's network connection is the limit, not the table"],
   ['latency', 'network latency is the limit, not the table'],
 ]);
 

@@ -21,7 +21,7 @@ export async function refuseRealTable({ table, target }: SendingJob): Promise<vo
   if (table.hasStream) refuse('has a stream');
   if (table.replicaRegions.length > 0) refuse('has replicas');
   if (await target.holdsItems()) refuse('has items');
-  if (table.itemCount > 0) refuse('reports items');
+  if (table.itemCount > 0) refuse('had items when DynamoDB last counted them');
 }
 
 /** It runs after an interruption too, while the capacity is still raised; only a second signal cuts it short. */

@@ -1,6 +1,6 @@
 // The `ddbload load` command line that goes with a check.
 import { flagOf, type OptionName, specOf } from '../../options/catalog.js';
-import { readConfig } from '../../options/config.js';
+import { valuesInConfig } from '../../options/config.js';
 import type { Run } from '../../pipeline/run.js';
 import { shellWord } from '../../util/text.js';
 
@@ -37,9 +37,9 @@ function inputWords(input: unknown): string[] {
 function givenOptions({ given }: Run, changes: OptionChanges): Record<string, unknown> {
   const { config, ...others } = given;
   if (typeof config !== 'string') return given;
-  const fields = [...readConfig(config)].map(([name, { value }]) => [name, value] as const);
+  const values = valuesInConfig(config);
   const isTakenAway = (name: string) => Object.hasOwn(changes, name) && changes[name as OptionName] === undefined;
-  return fields.some(([name]) => isTakenAway(name)) ? { ...Object.fromEntries(fields), ...others } : given;
+  return Object.keys(values).some(isTakenAway) ? { ...values, ...others } : given;
 }
 
 /** The options as the user gave them, as far as the command takes them. */

@@ -16,7 +16,7 @@ import type { Table } from '../../table/table.js';
 import { isEmulator } from '../../table/table.js';
 import { count } from '../../util/text.js';
 import { boostTargets } from '../shared/forecast.js';
-import { hasChanges } from '../shared/incremental.js';
+import { hasIncrementalExport } from '../shared/incremental.js';
 import { checkCapacity } from '../shared/raising.js';
 import { commandLine, type OptionChanges } from './load-command.js';
 
@@ -52,7 +52,8 @@ export interface CheckedLoad {
   bytes: { input: number; bulkPut: number };
 }
 
-type Plan = Omit<PricedPlan, 'cheapest'>;
+/** A plan before it is known which is the cheapest. */
+type UnrankedPlan = Omit<PricedPlan, 'cheapest'>;
 
 interface Choice {
   name: string;
@@ -62,7 +63,7 @@ interface Choice {
   table?: Table;
 }
 
-function price({ job, workload, conditions }: CheckedLoad, { name, options, raises, table }: Choice): Plan {
+function price({ job, workload, conditions }: CheckedLoad, { name, options, raises, table }: Choice): UnrankedPlan {
   const { finishIn } = job.run.settings;
   const writes = { ...conditions.writes, atStart: table ?? job.table };
   const { seconds, dollars } = forecastOf(workload, { ...conditions, writes }, raises);
@@ -86,12 +87,13 @@ function givenChoices({ job, raises, deadline, refusal }: CheckedLoad): Choice[]
     warm && `--warm ${warm}`,
     raises.reads && `--boost-reads ${boostReads}`,
   ].filter(Boolean);
-  const asItIs = job.newTable ? newTableName(job.table) : 'As it is';
-  return [{ name: words.join(' ') || asItIs, options: {}, raises }];
+  return [{ name: words.join(' ') || nameWithoutRaise(job), options: {}, raises }];
 }
 
-const newTableName = ({ onDemand, capacities }: Table) =>
-  onDemand ? 'On demand' : `Provisioned at ${count(capacities[0].wcu)} WCU`;
+function nameWithoutRaise({ table, newTable }: Job): string {
+  if (!newTable) return 'As it is';
+  return table.onDemand ? 'On demand' : `Provisioned at ${count(table.capacities[0].wcu)} WCU`;
+}
 
 function inOtherMode(table: Table): Table {
   const units = table.onDemand ? RESTING_WCU : 0;
@@ -151,8 +153,8 @@ async function canBeRaised(job: Job, { raises, table }: Choice): Promise<boolean
 }
 
 /** Of choices with more and more capacity, those that the table can be given and that are clearly faster. */
-async function worthwhile(load: CheckedLoad, choices: Choice[], secondsToBeat: number): Promise<Plan[]> {
-  const plans: Plan[] = [];
+async function worthwhile(load: CheckedLoad, choices: Choice[], secondsToBeat: number): Promise<UnrankedPlan[]> {
+  const plans: UnrankedPlan[] = [];
   for (const choice of choices) {
     const plan = price(load, choice);
     const before = plans.at(-1)?.seconds ?? secondsToBeat;
@@ -165,10 +167,10 @@ async function worthwhile(load: CheckedLoad, choices: Choice[], secondsToBeat: n
   return plans;
 }
 
-async function loadPlans(load: CheckedLoad): Promise<Plan[]> {
+async function loadPlans(load: CheckedLoad): Promise<UnrankedPlan[]> {
   const { job, readsTooSlowly } = load;
   const plain = { ...NO_RAISE, boostReads: undefined };
-  const asItIs = { name: job.newTable ? newTableName(job.table) : 'As it is', options: plain, raises: {} };
+  const asItIs = { name: nameWithoutRaise(job), options: plain, raises: {} };
   const unraised = price(load, asItIs);
   const reading = readingChoice(load);
   const mayWarm = unraised.seconds! > WORTH_WARMING_SECONDS;
@@ -186,7 +188,7 @@ async function loadPlans(load: CheckedLoad): Promise<Plan[]> {
   if (table.onDemand) return [...plans, price(load, other)];
   // For a small load, an hour of provisioned capacity costs more than writing on demand.
   const provisioned = await worthwhile(load, raisedChoices(load, other, false), Number.POSITIVE_INFINITY);
-  const isBetter = ({ dollars, seconds, meetsDeadline }: Plan) =>
+  const isBetter = ({ dollars, seconds, meetsDeadline }: UnrankedPlan) =>
     meetsDeadline !== false &&
     (dollars < unraised.dollars - WORTH_SAVING_DOLLARS ||
       seconds! < unraised.seconds! / 2 ||
@@ -194,10 +196,10 @@ async function loadPlans(load: CheckedLoad): Promise<Plan[]> {
   return [...plans, ...provisioned.filter(isBetter)];
 }
 
-function bulkPutPlans({ job, workload, conditions: { prices }, bytes, readsTooSlowly }: CheckedLoad): Plan[] {
+function bulkPutPlans({ job, workload, conditions: { prices }, bytes, readsTooSlowly }: CheckedLoad): UnrankedPlan[] {
   const { run, table, input } = job;
   const { mode, ifNewer, via, staging = 's3://BUCKET/PREFIX/' } = run.settings;
-  if (readsTooSlowly || hasChanges(input.sources) || obstacleToBulkPut(table, bytes.input, mode)) return [];
+  if (readsTooSlowly || hasIncrementalExport(input.sources) || obstacleToBulkPut(table, bytes.input, mode)) return [];
   // The load reads what any load reads.
   const reading = readDollars(table, workload.readUnits ?? 0, prices) + (workload.spentDollars ?? 0);
   const dollars = bulkPutDollars(bytes.bulkPut, bytes.input, prices) + reading;
@@ -214,7 +216,7 @@ function bulkPutPlans({ job, workload, conditions: { prices }, bytes, readsTooSl
 }
 
 /** AWS gives no time for its importers, so neither can be said to meet a deadline. */
-function importerPlans(load: CheckedLoad): Plan[] {
+function importerPlans(load: CheckedLoad): UnrankedPlan[] {
   const { run, table, target } = load.job;
   const { mode = 'put', ifNewer, shard, via } = run.settings;
   if (shard || target?.isEmbedded || isEmulator(table)) return [];

@@ -45,7 +45,7 @@ function hotKeyLines({ hotKeys }: CheckSummary): string[] {
 function sizeLines({ sizes: { meanBytes, largestBytes, buckets, justOverStep } }: CheckSummary): string[] {
   // Items of up to 1 KB all cost the same.
   const counts = largestBytes > 1024 && buckets.length > 1 ? buckets.filter(({ items }) => items > 0) : [];
-  const justOver = `  ${plural(justOverStep, 'item')} within ${JUST_OVER_BYTES} bytes above a 1 KB step: trimming each saves a unit.`;
+  const justOver = `  Trimming at most ${JUST_OVER_BYTES} bytes would save a write unit on each of ${plural(justOverStep, 'item')}.`;
   return [
     `Item sizes: ${count(meanBytes)} bytes on average, ${count(largestBytes)} at most.`,
     ...inColumns(counts.map(({ upToBytes, items }) => [`up to ${kilobytes(upToBytes)}`, count(items)])),

@@ -66,8 +66,9 @@ async function refuseUnknownNames(job: Job, reading: Reading, sampled: Profiles)
       return unknown().length === 0 ? 'stop' : undefined;
     });
   }
-  const [name, option] = unknown()[0] ?? [];
-  if (name === undefined) return;
+  const [firstUnknown] = unknown();
+  if (!firstUnknown) return;
+  const [name, option] = firstUnknown;
   const filters = option === '--set' && name.includes(':') ? ' Filters include padN, shardN, iso, date and epoch.' : '';
   throw new DdbloadError(
     'usage',

@@ -6,18 +6,18 @@ import type { Source } from '../../input/source.js';
 import type { Run } from '../../pipeline/run.js';
 import { someNames } from '../../util/text.js';
 
-export const hasChanges = (sources: Source[]): boolean => sources.some(({ isIncremental }) => isIncremental);
+export const hasIncrementalExport = (sources: Source[]): boolean => sources.some(({ isIncremental }) => isIncremental);
 
-export function refuseUnfitForChanges({ settings, outputs }: Run, sources: Source[]): void {
-  if (!hasChanges(sources)) return;
+export function refuseUnfitForIncremental({ settings, outputs }: Run, sources: Source[]): void {
+  if (!hasIncrementalExport(sources)) return;
   const refuse = (message: string) => {
     throw new DdbloadError('usage', message);
   };
   const { mode = 'put', ifNewer, transform } = settings;
-  const puts = 'An incremental export puts and deletes whole items in time order';
-  if (mode !== 'put') refuse(`${puts}, so it cannot go with --mode ${mode}.`);
-  if (ifNewer) refuse(`${puts}, so it cannot go with --if-newer.`);
-  if (transform) refuse(`${puts}, and a delete has no item to give to --transform. Use --set and --rename.`);
+  const reason = 'An incremental export puts and deletes whole items in time order';
+  if (mode !== 'put') refuse(`${reason}, so it cannot go with --mode ${mode}.`);
+  if (ifNewer) refuse(`${reason}, so it cannot go with --if-newer.`);
+  if (transform) refuse(`${reason}, and a delete has no item to give to --transform. Use --set and --rename.`);
   if (outputs.command === 'convert' && sources.every(({ isIncremental }) => isIncremental))
     refuse("AWS's importers cannot delete. Name the full export too, to convert the table as it ends up, or use load.");
 }
@@ -33,7 +33,7 @@ async function exportedKeyOf(changes: Input): Promise<string[]> {
 }
 
 /** `keyColumns` are the attributes that the target's key is built from. */
-export async function checkKeyForChanges(run: Run, changes: Input, keyColumns: string[]): Promise<void> {
+export async function checkKeyForIncremental(run: Run, changes: Input, keyColumns: string[]): Promise<void> {
   const oldKey = await exportedKeyOf(changes);
   if (oldKey.length === 0) return;
   const unused = oldKey.filter((name) => !keyColumns.includes(name));

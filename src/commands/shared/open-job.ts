@@ -19,8 +19,9 @@ import type { SourceTable } from '../../pipeline/source-table.js';
 import { mostUpdatedAttributes } from '../../table/requests/expressions.js';
 import type { Table } from '../../table/table.js';
 import { orAbort } from '../../util/abortable.js';
+import { sum } from '../../util/numbers.js';
 import { settleColumns } from './columns.js';
-import { checkKeyForChanges, refuseUnfitForChanges } from './incremental.js';
+import { checkKeyForIncremental, refuseUnfitForIncremental } from './incremental.js';
 import { awaitEarlierRuns } from './job-lock.js';
 import { readingOf, shapingOf, transformOf } from './shaping.js';
 import { takeShard } from './shards.js';
@@ -65,7 +66,7 @@ function poolFor(
 ): WorkerPool {
   const unbounded = Number.POSITIVE_INFINITY;
   if (workers || isLarge) return new WorkerPool(workers ?? defaultWorkers(unbounded), sends);
-  const knownBytes = sources.reduce((sum, { size = 0 }) => sum + size, 0);
+  const knownBytes = sum(sources.map(({ size = 0 }) => size));
   // A transform can make any amount of work of a small file.
   const mayBeMore = transform || sources.some(({ size }) => size === undefined);
   return new WorkerPool(defaultWorkers(mayBeMore ? unbounded : knownBytes), sends, knownBytes);
@@ -102,6 +103,7 @@ function maxAttributesFor({ mode, remove = [] }: Settings, { key }: Table): numb
   return mostUpdatedAttributes(removed) + key.length + removed.length;
 }
 
+/** With `sends`, the run goes on to read or write the table's items. */
 async function open(run: Run, needs: Needs, sends: boolean): Promise<Job> {
   const { signal, files, notify } = run;
   const settings = { ...needs.defaults, ...run.settings };
@@ -125,7 +127,7 @@ async function open(run: Run, needs: Needs, sends: boolean): Promise<Job> {
   };
   const found = await orAbort(sourcesOf(needs.input, context), signal);
   tables.refuseUnusedOptions();
-  refuseUnfitForChanges(run, found);
+  refuseUnfitForIncremental(run, found);
   run.outputs.protectInputs(found.map(({ name }) => name));
   const pool = startPool(found);
   const { table, target, newTable } = await openTable(run, settings, sends, tables.first);
@@ -133,7 +135,7 @@ async function open(run: Run, needs: Needs, sends: boolean): Promise<Job> {
   const shaping = shapingOf(settings, table, await orAbort(transformOf(settings), signal));
   const reading = readingOf(settings, table, shaping);
   const changes = found.find(({ isIncremental, exported }) => isIncremental && exported!.itemCount > 0);
-  if (changes) await checkKeyForChanges(run, inputOf({ run, pool }, [changes], reading), reading.required);
+  if (changes) await checkKeyForIncremental(run, inputOf({ run, pool }, [changes], reading), reading.required);
   const { sources, shard } = takeShard(run, found, table, shaping);
   const schema = { key: table.key, indexes: table.indexes };
   const plan: EncodePlan = {

@@ -72,8 +72,9 @@ export function readingOf(settings: Settings, schema: Schema, shaping: Shaping):
   const { format, encoding, delimiter, columns, null: nulls = [], escape: escapes, quotes, decimal, limit } = settings;
   const templateOf = (name: string) => shaping.templates.find(({ target }) => target === name);
   // A transform may make its keys from anything.
-  const [tableKeys, keys] = shaping.transform ? [[], []] : [schema.key, allKeys(schema)];
-  const spokenFor = [...shaping.rename]
+  const tableKeys = shaping.transform ? [] : schema.key;
+  const keys = shaping.transform ? [] : allKeys(schema);
+  const renamedOrDropped = [...shaping.rename]
     .flat()
     .concat(shaping.drop)
     .map((name) => name.toLowerCase());
@@ -100,7 +101,9 @@ export function readingOf(settings: Settings, schema: Schema, shaping: Shaping):
         ? columnsOf(templateOf(name)!).map((column) => holderOf(shaping, column))
         : columnFor(shaping, name),
     ),
-    keys: keys.map(({ name }) => name).filter((name) => !templateOf(name) && !spokenFor.includes(name.toLowerCase())),
+    keys: keys
+      .map(({ name }) => name)
+      .filter((name) => !templateOf(name) && !renamedOrDropped.includes(name.toLowerCase())),
     numeric: [...numericKeys, ...[...shaping.types].flatMap(([name, type]) => (type === 'N' ? name : []))],
   };
 }

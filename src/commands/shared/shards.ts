@@ -5,7 +5,7 @@ import { DdbloadError } from '../../errors.js';
 import type { Source } from '../../input/source.js';
 import type { Run } from '../../pipeline/run.js';
 import type { Table } from '../../table/table.js';
-import { hasChanges } from './incremental.js';
+import { hasIncrementalExport } from './incremental.js';
 import { mustCheckKeys } from './rekeying.js';
 
 interface OwnPart {
@@ -23,12 +23,12 @@ export function takeShard({ settings, notify }: Run, sources: Source[], table: T
   if (mayCollide && !shardBy)
     notify('The items get new keys, so each shard scans the whole table. --shard-by file divides the Scan instead.');
   const isOneTable = sources.length === 1 && sources[0]!.table !== undefined && !mayCollide;
-  if (hasChanges(sources) && shardBy === 'file')
+  if (hasIncrementalExport(sources) && shardBy === 'file')
     throw new DdbloadError(
       'usage',
       'An incremental export must apply the changes to each key in order, so pass --shard-by key.',
     );
-  const isFullExport = !hasChanges(sources) && sources.every(({ exported }) => exported);
+  const isFullExport = !hasIncrementalExport(sources) && sources.every(({ exported }) => exported);
   const byFile = shardBy ? shardBy === 'file' : isOneTable || isFullExport;
   if (!byFile) return { sources, shard };
   if (sources.some(({ version }) => version === undefined))

@@ -9,7 +9,7 @@ import type { Job } from '../../pipeline/job.js';
 import { encodeInput } from '../../pipeline/passes.js';
 import { orAbort } from '../../util/abortable.js';
 import { count, quoted } from '../../util/text.js';
-import { hasChanges } from './incremental.js';
+import { hasIncrementalExport } from './incremental.js';
 import { failsOnRepeatedKey, needsCollisionPass } from './rekeying.js';
 
 const FIRST_ROWS = 10_000;
@@ -92,7 +92,7 @@ export async function judgeKey(job: Job, plan: EncodePlan): Promise<KeyJudgement
   const { mode, ifNewer, maxDuplicates } = run.settings;
   // A table's items are held to a stricter rule, and in incremental exports a later change is meant to win.
   const isFromTables =
-    failsOnRepeatedKey(job) || input.sources.every(({ table }) => table) || hasChanges(input.sources);
+    failsOnRepeatedKey(job) || input.sources.every(({ table }) => table) || hasIncrementalExport(input.sources);
   if (mode || ifNewer || maxDuplicates || isFromTables) return undefined;
   const chunks = encodeInput(job, plan)[Symbol.asyncIterator]();
   const startTimer = () => (input.isRereadable ? [] : [sleep(STREAM_WAIT_MS, 'time up' as const, { ref: false })]);

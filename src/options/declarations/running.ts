@@ -38,10 +38,11 @@ export const FAULTS = {
     parse: value.flag,
     changesItems: false,
   },
-  /** The folder or `s3://` prefix for checkpoints and capacity records. */
+  /** The folder or `s3://` prefix for checkpoints, undo files and capacity records. */
   stateDir: {
     flags: '--state-dir <dir|s3://>',
     help: 'the folder for checkpoints, undo files and capacity records',
+    default: 'ddbload in $XDG_STATE_HOME or ~/.local/state',
     commands: [...RAISING_COMMANDS, 'restore', 'export', 'check', 'verify'],
     parse: value.text,
     changesItems: false,
@@ -83,7 +84,7 @@ export const OUTPUT = {
   /** For `convert`, an empty folder or `s3://` prefix for the parts. For `export`, a file, or `-` for standard output. */
   out: {
     flags: '--out <path|s3://>',
-    help: 'the folder that convert writes, or the file that export writes (a name in .gz is compressed, and - is standard output)',
+    help: 'the folder that convert writes, or the file that export writes (a name that ends in .gz is compressed, and - is standard output)',
     commands: ['convert', 'export'],
     parse: value.text,
     changesItems: false,

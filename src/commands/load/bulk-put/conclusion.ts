@@ -16,7 +16,7 @@ import type { Accounts } from '../../shared/accounts.js';
 import { actionOf } from '../../shared/action.js';
 import { finishUndoFile } from '../../shared/compare/undo-recorder.js';
 import type { Staged } from './record.js';
-import { type Results, readResults } from './results.js';
+import { type OperationResults, readResults } from './results.js';
 import type { Staging } from './staging.js';
 
 export function priceOf(
@@ -101,7 +101,7 @@ export class Conclusion {
   }
 
   /** Reads the input once more, since a reject is listed with its line and its text. */
-  async #listRejects({ faults }: Results, rows?: Rereading): Promise<void> {
+  async #listRejects({ faults }: OperationResults, rows?: Rereading): Promise<void> {
     const { job, accounts, staged } = this;
     // The rejects of the run that staged the rows may have gone with it.
     if (!rows) for (const fault of staged.faults) faults.add(fault);

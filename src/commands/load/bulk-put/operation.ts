@@ -10,7 +10,7 @@ import { pause } from '../../../util/retry.js';
 const PAUSE_MS = { first: 100, longest: 2000, growth: 1.5 };
 
 /** For progress alone: `done` of the unsent rows are shown as written. */
-export const advanced = (rows: RowCounts, done: number): RowCounts => {
+export const shownAsWritten = (rows: RowCounts, done: number): RowCounts => {
   const written = Math.min(done, rows.unsent);
   return { ...rows, written, unsent: rows.unsent - written };
 };
@@ -33,7 +33,7 @@ export async function follow(
     const described = await operations.describe(arn, signal);
     if (!described) throw new DdbloadError('table', `DynamoDB no longer knows the bulk operation ${arn}.`);
     operation = described;
-    progress.counts = advanced(rows, operation.ProcessedItemCount ?? 0);
+    progress.counts = shownAsWritten(rows, operation.ProcessedItemCount ?? 0);
   }
 
   async function waitForEnd(signal: AbortSignal): Promise<void> {

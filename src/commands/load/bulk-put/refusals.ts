@@ -6,7 +6,7 @@ import type { Job, SendingJob } from '../../../pipeline/job.js';
 import { type BulkOperation, BulkOperations, isRunning } from '../../../table/bulk-operations.js';
 import { findTable } from '../../../table/describe.js';
 import { isAccessDenied } from '../../../table/service-errors.js';
-import { hasChanges } from '../../shared/incremental.js';
+import { hasIncrementalExport } from '../../shared/incremental.js';
 import { RecordFile } from './record.js';
 
 type TableJob = Pick<SendingJob, 'run' | 'table' | 'target'>;
@@ -18,7 +18,7 @@ function cannotLoad(obstacle: string): DdbloadError {
 
 /** `textBytes` is the size of the rows as DynamoDB JSON, as far as it is known. */
 export function refuseUnfitLoad({ run, table, input }: Job, textBytes = 0): void {
-  if (hasChanges(input.sources)) throw cannotLoad('it cannot delete, which an incremental export needs');
+  if (hasIncrementalExport(input.sources)) throw cannotLoad('it cannot delete, which an incremental export needs');
   const obstacle = obstacleToBulkPut(table, textBytes, run.settings.mode);
   if (obstacle) throw cannotLoad(obstacle);
 }

@@ -62,7 +62,7 @@ export class RowFaults {
 }
 
 /** Of the staged rows. Those in none of the counts are not known to be written. */
-export interface Results {
+export interface OperationResults {
   written: number;
   /** Their condition did not hold. */
   skipped: number;
@@ -110,7 +110,11 @@ async function readOutput(files: Files, staging: Staging, failedRows: number) {
   return errorLines >= failedRows ? reports : undefined;
 }
 
-function addPart(results: Results, { processed, errors, failedConditions, abandonedFor }: PartReport, origins: Buffer) {
+function addPart(
+  results: OperationResults,
+  { processed, errors, failedConditions, abandonedFor }: PartReport,
+  origins: Buffer,
+) {
   const lines = origins.length / ORIGIN_BYTES;
   const isProcessed = new Uint8Array(lines);
   for (const [first, last] of processed) isProcessed.fill(1, first, last + 1);
@@ -138,7 +142,7 @@ export async function readResults(
   staged: Staged,
   operation: BulkOperation,
   hasConditions: boolean,
-): Promise<Results> {
+): Promise<OperationResults> {
   const { BulkOperationStatus: status, ProcessedItemCount = 0, FailedItemCount = 0 } = operation;
   const results = { written: 0, skipped: 0, rejected: 0, faults: new RowFaults() };
   if (status === 'COMPLETED' && ProcessedItemCount === staged.rows.unsent && !hasConditions)

@@ -15,7 +15,7 @@ import type { Comparison } from '../../shared/compare/compare.js';
 import type { FilteredPass } from '../../shared/compare/write-differences.js';
 import { findLastRows } from '../../shared/last-rows.js';
 import { ORIGIN_BYTES, type Part, type Parts } from '../../shared/parts.js';
-import { advanced } from './operation.js';
+import { shownAsWritten } from './operation.js';
 import type { Staged } from './record.js';
 import type { Staging } from './staging.js';
 
@@ -84,7 +84,7 @@ export function upload(run: Run, parts: Parts, staging: Staging, { rows }: Gathe
   const progress = { counts: rows, shareRead: 1 };
   async function store(part: Part): Promise<string> {
     await staging.put(part);
-    progress.counts = advanced(rows, progress.counts.written + part.origins.length / ORIGIN_BYTES);
+    progress.counts = shownAsWritten(rows, progress.counts.written + part.origins.length / ORIGIN_BYTES);
     return part.name;
   }
   return withProgress(run, 'staging', progress, undefined, async () => {

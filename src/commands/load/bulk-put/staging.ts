@@ -52,12 +52,16 @@ export class Staging {
   /** The addresses of the objects at any depth. */
   async list(subfolder: '' | 'items/' | 'output/' = ''): Promise<string[]> {
     const location = this.folder + subfolder;
-    const [client, address] = [await this.files.s3Client(), parseFolder(location)];
+    const client = await this.files.s3Client();
+    const address = parseFolder(location);
     const objects = await retry(() => listFolder(client, address)).catch(failure('state', 'list', address));
     return objects.map(({ name }) => location + name);
   }
 
   async remove(subfolder: '' | 'items/' = ''): Promise<void> {
-    for await (const _ of readAhead(await this.list(subfolder), REMOVALS_AT_ONCE, (each) => this.files.remove(each)));
+    const removals = readAhead(await this.list(subfolder), REMOVALS_AT_ONCE, (each) => this.files.remove(each));
+    for await (const _removed of removals) {
+      // Reading each result is what starts the next removal.
+    }
   }
 }

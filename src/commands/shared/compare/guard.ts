@@ -8,7 +8,7 @@ import { DdbloadError } from '../../../errors.js';
 import type { Job } from '../../../pipeline/job.js';
 import { plural, quoted } from '../../../util/text.js';
 import { typesFlag } from '../column-types.js';
-import { hasChanges } from '../incremental.js';
+import { hasIncrementalExport } from '../incremental.js';
 import { columnFor } from '../shaping.js';
 import { type AttributeChange, ItemComparer, type ItemText, parseItem } from './changes.js';
 import type { ComparedRow } from './key-groups.js';
@@ -76,7 +76,7 @@ export class Guard {
     if (mode && mode !== 'update' && mode !== 'upsert') return undefined;
     if (!mode) refusePartialItems(job);
     // An attribute that a new image lacks was removed in the source table.
-    if (hasChanges(job.input.sources)) return undefined;
+    if (hasIncrementalExport(job.input.sources)) return undefined;
     const headers = (await job.input.inspect()).map(({ columns }) => columns?.names);
     const hasHeaders = !job.plan.shaping.transform && headers.every((names) => names !== undefined);
     return new Guard(job, hasHeaders ? headers : undefined);
