@@ -52,7 +52,9 @@ export type CheckOptions = WithTableOrDescription<Requiring<InputOptionsOf<'chec
 export type VerifyOptions = Requiring<InputOptionsOf<'verify'>, 'input' | 'table'>;
 export type SyncOptions = Requiring<InputOptionsOf<'sync'>, 'input' | 'table'>;
 export type UndoOptions = Requiring<OptionsOf<'undo'>, 'table'>;
-export type BoostOptions = Requiring<OptionsOf<'boost'>, 'table' | 'wcu' | 'for'>;
+export type BoostOptions =
+  | Requiring<OptionsOf<'boost'>, 'table' | 'wcu' | 'for'>
+  | Requiring<OptionsOf<'boost'>, 'table' | 'boostReads' | 'for'>;
 export type RestoreOptions = Requiring<OptionsOf<'restore'>, 'table'> | Requiring<OptionsOf<'restore'>, 'all'>;
 export type ExportOptions = Requiring<OptionsOf<'export'>, 'table' | 'out'>;
 export type BenchOptions = Requiring<OptionsOf<'bench'>, 'table' | 'steps'>;
@@ -88,7 +90,7 @@ export function exportTable(options: ExportOptions): Promise<ExportSummary> {
   return call<ExportSummary>(COMMANDS.export, options);
 }
 
-/** Raises write capacity for a job that runs elsewhere. Call `restore` when that job is done. */
+/** Raises capacity for a job that runs elsewhere. Call `restore` when that job is done. */
 export function boost(options: BoostOptions): Promise<Summary> {
   return call<Summary>(COMMANDS.boost, options);
 }

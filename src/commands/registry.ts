@@ -107,9 +107,13 @@ export const COMMANDS = {
   },
   boost: {
     name: 'boost',
-    about: 'raise the write capacity for a job that runs elsewhere',
-    operand: { name: 'wcu', syntax: '<wcu>', help: 'the write capacity of the table and of each global index' },
-    required: ['wcu', 'for'],
+    about: 'raise the capacity for a job that runs elsewhere',
+    operand: {
+      name: 'wcu',
+      syntax: '[wcu]',
+      help: 'the write capacity of the table and of each global index; leave it out to raise only the reads',
+    },
+    required: ['for'],
     examples: ['ddbload boost 20000 -t orders --for 2h', 'ddbload boost 20000 -t orders --for 2h --index byCity=5000'],
     code: () => import('./boost/boost.js'),
   },

@@ -31,7 +31,7 @@ export const OPTION_GROUPS: Record<string, OptionGroup> = {
 export const PRINTING_OPTIONS: OptionHelp[] = [
   { flags: '--json', help: 'print the summary as one JSON object' },
   { flags: '--log-format <text|json>', help: 'with json, print one event a line on standard error', default: 'text' },
-  { flags: '--quiet', help: 'print only warnings and errors' },
+  { flags: '--quiet', help: 'print only warnings, errors and the commands that resume or undo the run' },
 ];
 
 export type Catalog = typeof TARGET &

@@ -40,7 +40,6 @@ const EXAMPLES: Partial<Record<OptionName, string>> = {
   staging: 's3://bucket/staging/',
   steps: '500,1000,2000',
   via: 'bulk-put',
-  wcu: '5000',
 };
 
 const withExample = (name: OptionName) =>
@@ -90,6 +89,8 @@ export function checkCombination(usage: Usage, settings: Settings): void {
   if (!has('table') && !needsNoTable)
     refuse(`Name the table, as in --table orders${worksOffline ? ', or describe it, as in --key id:S' : ''}.`);
   for (const name of required) if (!has(name)) refuse(`${command} needs ${withExample(name)}.`);
+  if (command === 'boost' && !has('wcu') && !has('boostReads'))
+    refuse('boost needs a write capacity, as in ddbload boost 5000, or --boost-reads.');
   for (const [names, anyOf] of NEEDS) {
     const name = names.find(has);
     if (name && !anyOf.some(has)) refuse(`${flagOf(name)} needs ${anyOf.map(withExample).join(' or ')}.`);

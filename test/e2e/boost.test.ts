@@ -145,6 +145,17 @@ test('boost holds until restore, which cron leaves alone', async () => {
   expectRestored();
 });
 
+test('boost raises the reads alone, and refuses to raise nothing', async () => {
+  const { plane, cli, expectRestored } = await setUp();
+  const { wcu } = plane.table;
+  const boost = ['boost', '-t', 'items', '--for', '2h'];
+  expect((await cli.run(boost, { exit: 2 })).stderr).toMatch(/needs a write capacity/);
+  await cli.run([...boost, '--boost-reads', 700]);
+  expect(plane.table).toMatchObject({ wcu, rcu: 700 });
+  await cli.run(['restore', '-t', 'items']);
+  expectRestored();
+});
+
 test('restore --all lists and restores every raised table, and a damaged record holds up no other', async () => {
   const { cli, file } = offline();
   const local = ['--local-dir', 'db', '--state-dir', 'state'];

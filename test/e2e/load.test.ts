@@ -246,3 +246,12 @@ test('--shard-by file gives each shard whole files, and --shard-by key gives it 
   const refused = await cli.run(['load', '-', ...shard(0, 'file')], { exit: 2, stdin: toNdjson(parts[0]!) });
   expect(refused.stderr).toMatch(/needs files/);
 });
+
+test("an output that would overwrite the user's file is refused before a table is created", async () => {
+  const { cli, file, client } = await database();
+  const create = [file('in.csv', 'id\na\n'), '-t', 'unborn', '--create-table', '--key', 'id:S'];
+  const mine = file('mine.html', 'my own text');
+  for (const [command, flag] of ['load --rejects', 'load --report', 'sync --undo-file'].map((each) => each.split(' ')))
+    expect((await cli.run([command!, ...create, flag!, mine], { exit: 2 })).stderr).toContain(`${flag} names`);
+  expect((await client.listTables()).TableNames).not.toContain('unborn');
+});

@@ -6,7 +6,7 @@ import { Target } from '../../pipeline/target.js';
 import type { Table } from '../../table/table.js';
 import { quoted } from '../../util/text.js';
 
-/** The WCU to ask for, by budget. */
+/** The WCU to ask for, by budget. With 0, a budget is left as it is. */
 function targetsFor(table: Table, wcu: number, byIndex = new Map<string, number>()): number[] {
   const unknown = [...byIndex.keys()].find((name) => !table.capacities.some(({ index }) => index === name));
   if (unknown !== undefined)
@@ -15,10 +15,10 @@ function targetsFor(table: Table, wcu: number, byIndex = new Map<string, number>
 }
 
 export async function stages(run: Run): Promise<undefined> {
-  const { wcu, index, boostReads, for: holdMs, acceptRestoreWait: acceptWait } = run.settings;
+  const { wcu = 0, index, boostReads, for: holdMs, acceptRestoreWait: acceptWait } = run.settings;
   const context = await (await Target.open(run)).capacityContext();
   const { table, restoreCommand } = context;
-  const targets = { writes: targetsFor(table, wcu!, index), reads: boostReads };
+  const targets = { writes: targetsFor(table, wcu, index), reads: boostReads };
 
   const raise = new Raise(context, { acceptWait, holdMs });
   try {

@@ -100,6 +100,7 @@ export async function stages(run: Run): Promise<undefined> {
   const route = via && (await import('./bulk-put/bulk-put.js')).BulkPut;
   await route?.refuseEarly(planned);
   await checkCapacityEarly(planned);
+  if (planned.newTable) await (await import('../shared/output-names.js')).checkOutputNames(planned);
   const mayCompare = asksToCompare(settings) || comparesByDefault(settings);
   const [ttlWatcher, isEmpty] = await Promise.all([TtlWatcher.open(planned), mayCompare && isKnownToBeEmpty(planned)]);
   const compares = asksToCompare(settings) || (mayCompare && !isEmpty);

@@ -26,13 +26,17 @@ export function outputName({ table, run }: Job, kind: 'rejects' | 'deleted'): st
   return within(defaultOutputDir(), `ddbload-${kind}-${tableName}-${time}${shardName}.ndjson`);
 }
 
-function rejectsFileFor(job: Job): RejectsFile {
-  const { rejects, shard, encoding = 'utf-8' } = job.run.settings;
-  let path = absolute(rejects ?? outputName(job, 'rejects'));
+export function rejectsPathOf(job: Job): string {
+  const { rejects, shard } = job.run.settings;
+  const path = absolute(rejects ?? outputName(job, 'rejects'));
   // Shards that take their index from the engine all have the same command line.
-  if (rejects && shard?.isAuto && !rejects.startsWith('/dev/')) path = withSuffix(path, `-shard${shard.index}`);
+  return rejects && shard?.isAuto && !rejects.startsWith('/dev/') ? withSuffix(path, `-shard${shard.index}`) : path;
+}
+
+function rejectsFileFor(job: Job): RejectsFile {
+  const { rejects, encoding = 'utf-8' } = job.run.settings;
   return new RejectsFile(job.run.outputs, {
-    path,
+    path: rejectsPathOf(job),
     isChosen: rejects !== undefined,
     isTranscoded: encoding !== 'utf-8',
     onReject: rejectHandlerOf(job),

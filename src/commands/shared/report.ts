@@ -12,7 +12,7 @@ import { count } from '../../util/text.js';
 
 const POINT_EVERY_MS = 1000;
 
-const REPORT: OutputKind = {
+export const REPORT: OutputKind = {
   flag: '--report',
   contents: 'a report',
   writerOf: (start) => /^<!doctype html>.*?<title>ddbload (\w+): /s.exec(start)?.[1],

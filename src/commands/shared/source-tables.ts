@@ -24,7 +24,7 @@ export class SourceTables {
     this.#opened.push(opened);
     const { boostReads } = this.run.settings;
     if (boostReads) {
-      const remedy = `To scan it faster, first raise its reads alone: ddbload boost 1 --boost-reads ${boostReads} --for 1h -t ${opened.table.name}`;
+      const remedy = `To scan it faster, first raise its reads alone: ddbload boost --boost-reads ${boostReads} --for 1h -t ${opened.table.name}`;
       this.run.notify(`--boost-reads does not raise the source ${opened.table.name}. ${remedy}.`, 'capacity');
     }
     return opened;

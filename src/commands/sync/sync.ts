@@ -6,6 +6,7 @@ import { isKnownToBeEmpty } from '../shared/compare/when.js';
 import { differingRows, writeDifferences } from '../shared/compare/write-differences.js';
 import { lockJob } from '../shared/job-lock.js';
 import { createTable, openSendingJob } from '../shared/open-job.js';
+import { checkOutputNames } from '../shared/output-names.js';
 import { checkCapacityEarly, planNewTable, provideCapacity } from '../shared/raising.js';
 import { refuseWrongKey } from '../shared/wrong-key.js';
 import { Deletion } from './deletion.js';
@@ -16,6 +17,7 @@ export async function stages(run: Run): Promise<undefined> {
   const { input, deleteMissing, dryRun } = run.settings;
   const planned = await openSendingJob(run, { input: input!, rereads: true });
   await checkCapacityEarly(planned);
+  if (planned.newTable) await checkOutputNames(planned);
   const deletion = deleteMissing ? await Deletion.open(planned) : undefined;
   const isEmpty = await isKnownToBeEmpty(planned);
   (await refuseWrongKey(planned, { indexesKeysFirst: true }))?.discard();

@@ -73,7 +73,7 @@ export const FLEET = {
   shardBy: {
     flags: '--shard-by <key|file>',
     help: 'whether shards divide the partition keys or the files between them',
-    default: 'key; file for a table export or ddb://TABLE',
+    default: 'key; file for a full table export or ddb://TABLE',
     commands: ['load', 'check'],
     parse: value.oneOf('key', 'file'),
     changesItems: true,
