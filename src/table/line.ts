@@ -21,6 +21,8 @@ const TRIAL = { periods: 6, leastShare: 0.4, firstWaitMs: 10_000 };
 
 /** A batch is answered sooner than this only from close by, where the line is hardly ever the limit. */
 const NEARBY_MS = 20;
+/** A local server that is nearby is behind a narrow line only if it stays below 20 Mbit/s once it has warmed up. */
+const LOCAL = { bytesPerMs: 2500, warmUpPeriods: 2 };
 
 interface Server {
   /** It is DynamoDB Local, or has a loopback address, which may also be the near end of a tunnel. */
@@ -40,7 +42,10 @@ interface Period {
 
 export class Line {
   /** Whether requests queue on their way, rather than for the table's capacity or this process. */
-  isNarrow = false;
+  #isSaturated = false;
+  /** The most bytes a millisecond of any period. */
+  #peakRate = 0;
+  #periodsJudged = 0;
   /** Undefined until the first verdict. */
   #compressingPays: boolean | undefined;
   #serverTakesGzip: boolean | 'unknown' | 'asked' = 'unknown';
@@ -64,11 +69,23 @@ export class Line {
     return { requests, answers: this.#compressingPays ?? true };
   }
 
+  /** Whether the line is the limit, as far as can be told. */
+  get isNarrow(): boolean {
+    return this.#isSaturated && !this.#isDirect;
+  }
+
+  /** Whether nothing but this machine lies between the run and the server. */
+  get #isDirect(): boolean {
+    const isSlow = this.#periodsJudged > LOCAL.warmUpPeriods && this.#peakRate < LOCAL.bytesPerMs;
+    return this.server.isLocal && this.#roundTripMs < NEARBY_MS && !isSlow;
+  }
+
   /** What a run that waits for answers is held back by. */
   get bottleneck(): 'latency' | 'network' | 'server' {
-    if (!this.isNarrow) return 'latency';
-    // A tunnel to DynamoDB would take gzip, so this is an emulator close by, and the queue is its own.
-    return this.server.isLocal && this.#serverTakesGzip === false ? 'server' : 'network';
+    if (!this.#isSaturated) return 'latency';
+    // A tunnel to DynamoDB would take gzip.
+    const isEmulator = this.server.isLocal && this.#serverTakesGzip === false;
+    return isEmulator || this.#isDirect ? 'server' : 'network';
   }
 
   /** Much is still to be sent. A distant server is asked about gzip now, before a queue can delay its answer. */
@@ -108,14 +125,16 @@ export class Line {
     const ms = now - period.startedAt;
     const isQueued = period.latencyMs / period.replies > this.#roundTripMs * QUEUED.times + QUEUED.plusMs;
     const cores = (this.readCpuMs() - period.cpuMs) / ms;
-    const spareCores = this.isNarrow ? CPU.busy : CPU.idle;
+    const spareCores = this.#isSaturated ? CPU.busy : CPU.idle;
     const rate = period.bytes / ms;
     if (this.#failsTrial(rate) && isQueued)
       this.#nextTrial = { at: now + this.#nextTrial.waitMs, waitMs: 2 * this.#nextTrial.waitMs };
     const isRuledOut = now < this.#nextTrial.at;
-    this.isNarrow = isQueued && rate < WIDE_BYTES_PER_MS && cores < spareCores && !isRuledOut;
+    this.#periodsJudged++;
+    this.#peakRate = Math.max(this.#peakRate, rate);
+    this.#isSaturated = isQueued && rate < WIDE_BYTES_PER_MS && cores < spareCores && !isRuledOut;
     // Compressing may be just what has emptied the queue, so it goes on for as long as there is CPU to spare.
-    const goesOn = this.#compressingPays === true && cores <= CPU.busy && !isRuledOut;
+    const goesOn = this.#compressingPays === true && cores <= CPU.busy && !isRuledOut && !this.#isDirect;
     this.#compressingPays = this.isNarrow || goesOn;
     this.#hasJustFailed = period.endsInFailure;
     if (this.isNarrow) void this.#askOnce();

@@ -123,6 +123,16 @@ test.each([
   expect(line.bottleneck).toBe(server.bottleneck);
 });
 
+test('a fast server on this machine gets no gzip when it falls behind, but a slow tunnel does', async () => {
+  const [server, tunnel] = [lineTo(true, { isLocal: true, firstMs: 5 }), lineTo(true, { isLocal: true, firstMs: 5 })];
+  await server.second({ megabits: 45 });
+  await server.second({ megabits: 10 });
+  await tunnel.second({ megabits: 10 });
+  expect([server.line.bottleneck, server.line.compression]).toEqual(['server', PLAIN]);
+  expect(server.ask).not.toHaveBeenCalled();
+  expect([tunnel.line.bottleneck, tunnel.line.compression]).toEqual(['network', BOTH]);
+});
+
 describe('on the wire', () => {
   async function setUp(hasGzip: boolean) {
     const db = await database();
