@@ -27,6 +27,7 @@ const RECOGNITIONS = {
     says: () => 'read as a download from the DynamoDB console, with its maps, lists and nulls',
   },
   consoleNulls: { says: () => '"null" among numbers or booleans is read as NULL, as the DynamoDB console writes it' },
+  dumpedEmptyStrings: { says: () => 'an empty field is read as an empty string, since this dump marks its NULLs' },
   emptyStrings: { dialect: 'postgres', says: () => '"" is read as an empty string, as psql writes it' },
   paddedColumns: { says: () => 'the spaces that pad columns to a fixed width are not kept' },
   frameIndex: {

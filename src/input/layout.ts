@@ -32,8 +32,12 @@ export interface CsvColumn {
   consoleNull?: 'NULL' | 'doubtful';
 }
 
-/** Finds a CSV cell that is only a pair of quotes. */
-export const EMPTY_QUOTES = /(^|[,;|\t\n])""([,;|\t\r\n]|$)/;
+/** Whether these lines have a cell that `emptyStrings` would make an empty string. */
+export function spellsEmptyString(lines: string, { quoting, delimiter }: CsvDialect): boolean {
+  if (quoting) return /(^|[,;|\t\n])""([,;|\t\r\n]|$)/.test(lines);
+  const separator = String.fromCharCode(delimiter);
+  return lines.split(/\r?\n/).some((line) => line !== '' && line.split(separator).includes(''));
+}
 
 /** A column that all of a file's rows get from its path. An empty value is no value. */
 export interface PathColumn {
@@ -61,7 +65,7 @@ export interface CsvLayout extends CsvDialect, ChunkFacts {
   numbers: NumberStyle;
   /** The tool whose way of writing cells was recognised or named. */
   dialect?: 'mysql' | 'console';
-  /** `""` is an empty string, where otherwise it is no value. */
+  /** `""` is an empty string, where otherwise it is no value. In a file without quoting, so is an empty field. */
   emptyStrings?: boolean;
   /** The file showed its null tokens; the user gave none. */
   foundNulls?: boolean;

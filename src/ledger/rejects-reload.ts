@@ -1,6 +1,6 @@
 // What it takes to load rejected rows again: which of them can share a file, and the options that read it rightly.
 import { standaloneHeader } from '../input/hive.js';
-import { EMPTY_QUOTES, type Layout } from '../input/layout.js';
+import { type Layout, spellsEmptyString } from '../input/layout.js';
 import { shellWord } from '../util/text.js';
 
 export function shapeOf(layout: Layout): string {
@@ -29,7 +29,7 @@ export function settledOptions(layout: Layout): string[] {
 /** The dialect that a rejected CSV row needs to be read as it was, which most rows do not. */
 export function dialectFor(layout: Layout, record: string): string | undefined {
   if (layout.kind !== 'csv' || layout.dialect) return undefined;
-  if (layout.emptyStrings && EMPTY_QUOTES.test(record)) return '--dialect postgres';
+  if (layout.emptyStrings && spellsEmptyString(record, layout)) return '--dialect postgres';
   const looksPadded = !layout.spaced && /(^|[,;|\t])"? | "?([,;|\t]|$)/.test(record.replace(/"[^" ][^"]*[^" ]"/g, '_'));
   const isPlainOtherwise = !layout.columns.some(({ padded, rowNumbers }) => padded || rowNumbers);
   return looksPadded && isPlainOtherwise ? '--dialect plain' : undefined;

@@ -67,3 +67,17 @@ test.each([
   expect(stderr).toMatch(hint);
   expect(stderr).not.toContain('zip=N');
 });
+
+test('the cells of a row with too few or too many count neither for a type nor against it', async () => {
+  const { cli, file } = await database();
+  const input = file('in.csv', 'id,name,qty,note\na,Ann,1,\nb,Smith, John,5,x\nc,Cy,many\n');
+  const { stderr } = await cli.run(['check', input, '--key', 'id:S'], { exit: 3 });
+  expect(stderr).toContain('--types qty=N (or');
+});
+
+test('a name that differs from a column only by case is suggested', async () => {
+  const { cli, file } = await database();
+  const input = file('in.csv', 'id,QTY\na,1\n');
+  const { stderr } = await cli.run(['check', input, '--key', 'id:S', '--types', 'qty=N'], { exit: 2 });
+  expect(stderr).toContain('"qty", which is not a column of the input. Did you mean "QTY"?');
+});

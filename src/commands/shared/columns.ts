@@ -69,10 +69,12 @@ async function refuseUnknownNames(job: Job, reading: Reading, sampled: Profiles)
   const [firstUnknown] = unknown();
   if (!firstUnknown) return;
   const [name, option] = firstUnknown;
+  const similar = [...known].find((column) => column.toLowerCase() === name.toLowerCase());
+  const advice = similar ? `Did you mean ${quoted(similar)}?` : `The input has ${someNames([...known])}.`;
   const filters = option === '--set' && name.includes(':') ? ' Filters include padN, shardN, iso, date and epoch.' : '';
   throw new DdbloadError(
     'usage',
-    `${option} names ${quoted(name)}, which is not a column of the input. The input has ${someNames([...known])}.${filters}`,
+    `${option} names ${quoted(name)}, which is not a column of the input. ${advice}${filters}`,
   );
 }
 

@@ -343,3 +343,40 @@ test.each<[string, string, string[], object]>([
   const name = resolve(cli.dir, rejects.rows[0]);
   expect(await rowsOf(readFileSync(name), { name, drop: 'n', ...printed })).toEqual([row]);
 });
+
+describe('an empty field in a dump', () => {
+  const dump = 'id\ta\tn\tz\nx\t\t\t\ny\t\\N\t1\tend\n';
+  const y = { id: 'y', n: { N: '1' }, z: 'end' };
+  test.each<[string, string, ReadOptions]>([
+    ['a text COPY or an outfile', dump, {}],
+    ['mysql -B', dump.replace('\\N', 'NULL'), {}],
+    ['a COPY without NULLs', dump.replace('\\N', '-'), { dialect: 'postgres', escape: 'backslash', null: '-' }],
+  ])('is an empty string in the text columns of %s', async (_, content, options) => {
+    for (const profiles of [false, true])
+      expect(await rowsOf(content, { ...options, types: 'n=N', profiles })).toEqual([{ id: 'x', a: '', z: '' }, y]);
+    expect((await read(content, options)).notices.join()).toContain('an empty field is read as an empty string');
+  });
+
+  test('is no value with --dialect plain, or where nothing else marks NULL', async () => {
+    expect(await rowsOf(dump, { types: 'n=N', dialect: 'plain' })).toEqual([{ id: 'x' }, y]);
+    expect(await rowsOf(dump.replace('\\N', ''), { types: 'n=N', escape: 'backslash' })).toEqual([{ id: 'x' }, y]);
+  });
+
+  test('is still an empty string when its rejected row is loaded again', async () => {
+    const { cli, file, table, expectItems } = await database();
+    const input = file('in.tsv', 'id\ta\tn\nx\t\tmany\ny\t\\N\t1\n');
+    const { rejects } = (await cli.run(['load', input, '-t', table, '--types', 'n=N'], { exit: 3 })).summary;
+    await cli.run(['load', ...rejects!.rows, '-t', table, ...rejects!.options.join(' ').split(' ')]);
+    await expectItems([
+      { id: 'x', a: '', n: 'many' },
+      { id: 'y', n: 1 },
+    ]);
+  });
+});
+
+test('a row without its last cells is rejected with the remedy', async () => {
+  const { rejects } = await read('id,a,b\nx,1,2\ny\nz,3,4\n');
+  expect(rejects).toMatchObject([
+    { line: 3, reason: expect.stringMatching(/cut short; .* add 2 separators to its end/) },
+  ]);
+});

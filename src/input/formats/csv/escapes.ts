@@ -49,6 +49,12 @@ export function looksEscaped(bytes: Buffer, start: number, end: number): boolean
   return found;
 }
 
+/** Whether some field of the text is `\N`. */
+export function hasNullEscape(text: string, delimiter: number): boolean {
+  const edge = `[${inPattern(delimiter)}\\r\\n]`;
+  return new RegExp(`(^|${edge})\\\\N(${edge}|$)`).test(text);
+}
+
 /** Settles the question only on signs that no other kind of file shows. */
 export function detectEscapes(head: Buffer, delimiter: number): CsvDialect['escapes'] {
   if (!head.includes(BACKSLASH)) return 'unsettled';
@@ -58,6 +64,5 @@ export function detectEscapes(head: Buffer, delimiter: number): CsvDialect['esca
   const bare = text.replaceAll('\\\\', '__');
   const edge = `[${inPattern(delimiter)}\\r\\n]`;
   const hasEscapedQuote = new RegExp(`(^|${edge})"[^"\\n]*\\\\"(?!"|${edge}|$)`).test(bare);
-  const hasNull = new RegExp(`(^|${edge})\\\\N(${edge}|$)`).test(bare);
-  return hasEscapedQuote || (hasNull && isDumpDelimiter(delimiter)) ? 'backslash' : 'unsettled';
+  return hasEscapedQuote || (isDumpDelimiter(delimiter) && hasNullEscape(bare, delimiter)) ? 'backslash' : 'unsettled';
 }

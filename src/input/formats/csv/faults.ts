@@ -16,7 +16,10 @@ export const fewestFieldsOf = ({ columns }: CsvLayout): number => columns.findLa
 
 export function ragged(count: number | 'more', { columns }: CsvLayout): RowError {
   const found = count === 'more' ? 'more fields' : plural(count, 'field');
-  return new RowError('columns', `the row has ${found} for ${plural(columns.length, 'column')}`);
+  const fault = `the row has ${found} for ${plural(columns.length, 'column')}`;
+  if (count === 'more' || count > columns.length) return new RowError('columns', fault);
+  const remedy = `if it is whole and its last cells are empty, add ${plural(columns.length - count, 'separator')} to its end`;
+  return new RowError('columns', `${fault}, and may be cut short; ${remedy}`);
 }
 
 export function badQuotes(isUnclosed: boolean): RowError {

@@ -113,8 +113,12 @@ export class CsvReader implements RecordReader {
   /** A shortcut would take NULL or "null" for text, so a record that may have one is read field by field. */
   #readWithNull(start: number, end: number): void {
     if (this.#nextNull < end) this.#nextNull = this.#findNull(end);
+    this.#readEachField(start, end, false);
+  }
+
+  #readEachField(start: number, end: number, onlyShape: boolean): void {
     let count = 0;
-    for (let at = start; count === 0 || at < end; ) at = this.#readField(count++, at, end);
+    for (let at = start; count === 0 || at < end; ) at = this.#readField(count++, at, end, onlyShape);
     if (count < this.#fewestFields) throw ragged(count, this.layout);
   }
 
@@ -126,12 +130,28 @@ export class CsvReader implements RecordReader {
     for (let i = 0; i < headers.length; i++) if (text.equals(headers[i]!)) return false;
     if (this.#doubtsQuotes) refuseSwallowedRows(text, this.layout);
     try {
+      // The cells of a misshapen record may be in the wrong columns, so a profile must not see them.
+      if (this.rows.profiles) this.#readEachField(start, end, true);
       if (this.#nextNull < end || this.#hasConsoleNull) this.#readWithNull(start, end);
       else this.#readFields(start, end);
       return true;
     } catch (error) {
-      if (!(error instanceof RowError) || this.#unescapes) throw error;
-      throw faultOfShape(text.bytes.subarray(start, end), this.layout) ?? error;
+      if (!(error instanceof RowError)) throw error;
+      const fault = this.#faultOfShape(start, end);
+      if (!fault) throw error;
+      // No column is to blame, so the one in hand must not be named in the reason.
+      this.rows.begin();
+      throw fault;
+    }
+  }
+
+  /** csv-parse says more, but it knows no backslash escapes and is not given long records. */
+  #faultOfShape(start: number, end: number): unknown {
+    try {
+      this.#readEachField(start, end, true);
+      return undefined;
+    } catch (error) {
+      return this.#unescapes ? error : (faultOfShape(this.#text.bytes.subarray(start, end), this.layout) ?? error);
     }
   }
 
@@ -141,13 +161,13 @@ export class CsvReader implements RecordReader {
     for (let at = start; count === 0 || at < end; ) {
       count = walker.walk(this.#junctions[count]!, this.#text, at, end).place;
       at = walker.at;
-      if (count === 0 || at < end) at = this.#readField(count++, at, end);
+      if (count === 0 || at < end) at = this.#readField(count++, at, end, false);
     }
     if (count < this.#fewestFields) throw ragged(count, this.layout);
   }
 
   /** `from` is the separator before it, or the start of the record. Returns where the field ends. */
-  #readField(place: number, from: number, end: number): number {
+  #readField(place: number, from: number, end: number, onlyShape: boolean): number {
     const text = this.#text;
     const { bytes } = text;
     const { delimiter, quoting, spaced } = this.layout;
@@ -160,7 +180,8 @@ export class CsvReader implements RecordReader {
     text.end = this.#fieldEnd(isQuoted ? QUOTE : delimiter, text.start, end);
     at = isQuoted ? text.end + 1 : text.end;
     if (isQuoted && (at > end || (at < end && bytes[at] !== delimiter))) throw badQuotes(at > end);
-    const isEmptyString = isQuoted && text.length === 0 && this.layout.emptyStrings;
+    if (onlyShape) return at;
+    const isEmptyString = (isQuoted || !quoting) && text.length === 0 && this.layout.emptyStrings;
     if (field.padded) trim(text);
     if (text.length > 0) this.#cell(field, isQuoted);
     else if (isEmptyString && !field.mustBeEmpty && (field.type ?? 'S') === 'S')

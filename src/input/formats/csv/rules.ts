@@ -2,7 +2,7 @@
 import { TAB } from '../../../util/bytes.js';
 import { sum } from '../../../util/numbers.js';
 import { isSought, noticeOf, type RecognitionName } from '../../dialects.js';
-import { type CsvLayout, EMPTY_QUOTES, type Reading } from '../../layout.js';
+import { type CsvLayout, type Reading, spellsEmptyString } from '../../layout.js';
 import type { Head } from '../../peek.js';
 import { consoleTypeOf, hasConsoleNulls, isConsoleOnly, withConsoleNulls } from './console.js';
 import {
@@ -13,7 +13,7 @@ import {
   quotesOnlyAtNeed,
   refuseUnexplainedQuotes,
 } from './dumps.js';
-import { inPattern } from './escapes.js';
+import { hasNullEscape, inPattern } from './escapes.js';
 import { Top } from './top.js';
 
 export interface Evidence {
@@ -77,12 +77,21 @@ const consoleDownload: Rule = ({ rows, layout, reading, quotesEveryCell, isRejec
   return { columns, doubtsConsole: true, isSilent: true };
 };
 
+const dumpedEmptyStrings: Rule = ({ rows, layout, reading, isRejectedRows }) => {
+  if (layout.escapes !== 'backslash') return;
+  const head = rows.head.bytes.toString('latin1');
+  const isKnown = layout.dialect === 'mysql' || reading.dialect === 'postgres';
+  if (!isKnown && (isRejectedRows || !hasNullEscape(head, layout.delimiter))) return;
+  return { emptyStrings: true, isSilent: !spellsEmptyString(head, layout) };
+};
+
 const emptyStrings: Rule = ({ rows, layout, reading, quotesEveryCell, isRejectedRows }) => {
+  if (layout.emptyStrings) return;
   if (reading.dialect === 'postgres') return { emptyStrings: true };
   if (isRejectedRows || !layout.quoting || layout.bareValues || layout.dialect) return;
   if (rows.head.isWhole && !rows.head.bytes.includes('""')) return;
   if ((quotesEveryCell && rows.count > 0) || !quotesOnlyAtNeed(rows, layout)) return;
-  return { emptyStrings: true, isSilent: !EMPTY_QUOTES.test(rows.head.bytes.toString('latin1')) };
+  return { emptyStrings: true, isSilent: !spellsEmptyString(rows.head.bytes.toString('latin1'), layout) };
 };
 
 const isSpaced = (text: string) => text.startsWith(' ') || text.endsWith(' ');
@@ -144,6 +153,7 @@ const RULES = {
   strayQuotes,
   nullWords,
   consoleDownload,
+  dumpedEmptyStrings,
   emptyStrings,
   paddedColumns,
   frameIndex,

@@ -20,7 +20,7 @@ export function spellingsOf(layout: CsvLayout, type: ColumnType, isFirst: boolea
     if (type === 'S' || isNumber)
       spellings.push({ type, lead: before + quote, tail: quote, stop: quote ? 0 : delimiter });
     if (type === 'BOOL') spellings.push(...fixed('false', false), ...fixed('true', true));
-    return quote && layout.emptyStrings ? spellings : [...spellings, ...fixed('')];
+    return (quote || !quoting) && layout.emptyStrings ? spellings : [...spellings, ...fixed('')];
   };
   // What a cell without quotes is depends on its text, so it is read the long way.
   if (layout.bareValues) return [...inQuotes('"'), { type: undefined, lead: before }];
