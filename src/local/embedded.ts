@@ -16,14 +16,14 @@ function crashed(cause: unknown): DdbloadError {
 }
 
 /** The data is kept in `dir`, or else in memory. `stop` rejects if the thread has crashed. */
-export async function startEmbedded(dir?: string, limits?: ServerOptions['limits']): Promise<EmbeddedServer> {
+export async function startEmbedded(dir?: string, options?: Omit<ServerOptions, 'dir'>): Promise<EmbeddedServer> {
   const { workersFolder } = installed;
   if (!workersFolder) {
     const message = 'The embedded table is not part of a bundle. To use it, mark ddbload as external and install it.';
     throw new DdbloadError('usage', message);
   }
   // Some of the host program's flags, such as --input-type, would keep a thread from starting.
-  const worker = new Worker(join(workersFolder, 'embedded.js'), { workerData: { dir, limits }, execArgv: [] });
+  const worker = new Worker(join(workersFolder, 'embedded.js'), { workerData: { dir, ...options }, execArgv: [] });
   const crash = once(worker, 'exit').then(() => undefined, crashed);
   const [report] = (await once(worker, 'message').catch((error) => Promise.reject(crashed(error)))) as [StartReport];
   // Node unloads a thread's native code when the thread ends, but LevelDB's own thread for compacting files never ends, and

@@ -1,5 +1,5 @@
 // Opens the embedded database's storage: memory, or a folder that one run at a time may use.
-import { existsSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { chmod, mkdir, readFile, rename, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { codeOf, DdbloadError, messageOf } from '../errors.js';
@@ -23,7 +23,7 @@ async function makePrivateFolder(path: string): Promise<void> {
   });
 }
 
-async function openFolder(dir: string): Promise<Level> {
+async function openFolder(dir: string, createsFolder: boolean): Promise<Level> {
   const marker = join(dir, 'ddbload-format');
   const data = join(dir, 'data');
   // LevelDB deletes files that are named like its own, such as 2024.log. The marker is always written before the data.
@@ -31,6 +31,8 @@ async function openFolder(dir: string): Promise<Level> {
     const problem = `${data} exists and is not from ddbload, which would keep its tables there`;
     throw new DdbloadError('usage', `${problem}. Pass a new folder as --local-dir.`);
   }
+  // A folder that was never used has no tables, and a run that makes none must not leave files under a mistyped name.
+  if (!createsFolder && !statSync(marker, { throwIfNoEntry: false })) return openLevel();
   await mkdir(dir, { recursive: true, mode: OWNER_ONLY });
   if (!existsSync(marker)) {
     const draft = `${marker}.${process.pid}`;
@@ -48,9 +50,9 @@ async function openFolder(dir: string): Promise<Level> {
   return openLevel(data);
 }
 
-export function openStorage(dir?: string): Promise<Level> {
+export function openStorage(dir?: string, createsFolder = true): Promise<Level> {
   if (dir === undefined) return openLevel();
-  return openFolder(dir).catch((error) => {
+  return openFolder(dir, createsFolder).catch((error) => {
     if (error instanceof DdbloadError) throw error;
     const cause = error.cause ?? error;
     const message =

@@ -22,6 +22,8 @@ export interface EmbeddedServer {
 export interface ServerOptions {
   /** Without a folder, the data lasts until `stop`. */
   dir?: string;
+  /** False for a run that creates no table, which then leaves a new folder alone. */
+  createsFolder?: boolean;
   /** Consumed capacity is reported also where nothing is throttled. */
   limits?: EnforcedLimits;
 }
@@ -69,8 +71,8 @@ function serve(operations: Operations, request: IncomingMessage, response: Serve
   });
 }
 
-export async function startServer({ dir, limits = true }: ServerOptions = {}): Promise<EmbeddedServer> {
-  const level = await openStorage(dir);
+export async function startServer({ dir, createsFolder, limits = true }: ServerOptions = {}): Promise<EmbeddedServer> {
+  const level = await openStorage(dir, createsFolder);
   const operations = new Operations(await TableCatalog.open(level, limits));
   const secretPath = Buffer.from(`/${randomBytes(16).toString('hex')}`);
   // Idle connections stay open: closing one just as a slow load reuses it would look like a network fault.

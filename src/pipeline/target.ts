@@ -23,10 +23,11 @@ const embeddedUrls = new WeakMap<Run, string>();
 
 /** Undefined unless the run's tables are embedded ones. */
 async function embeddedUrlOf(run: Run): Promise<string | undefined> {
-  const { local, localDir } = run.settings;
+  const { local, localDir, createTable, dryRun } = run.settings;
   if ((local || localDir) && !embeddedUrls.has(run)) {
     const { startEmbedded } = await import('../local/embedded.js');
-    const server = await startEmbedded(localDir, run.isSeeding ? 'configured' : true);
+    const createsFolder = createTable === true && !dryRun && run.command !== 'check';
+    const server = await startEmbedded(localDir, { createsFolder, limits: run.isSeeding ? 'configured' : true });
     run.defer(() => server.stop());
     embeddedUrls.set(run, server.endpoint);
   }
