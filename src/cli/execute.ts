@@ -1,7 +1,7 @@
 // Runs one command through the library, with signals, printing and an exit code.
 import { constants } from 'node:os';
 import { perform } from '../commands/perform.js';
-import { DdbloadError } from '../errors.js';
+import { codeOf, DdbloadError } from '../errors.js';
 import { valuesInConfig } from '../options/config.js';
 import type { Controls } from '../options/public.js';
 import { emptySummary, type Summary } from '../summary.js';
@@ -14,7 +14,7 @@ import { resumeLines } from './resume-command.js';
 import { Terminal } from './terminal.js';
 
 const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGQUIT'] as const;
-type StopSignal = (typeof STOP_SIGNALS)[number];
+type StopSignal = (typeof STOP_SIGNALS)[number] | 'SIGPIPE';
 
 /** How the command line prints. The library knows nothing of these options. */
 export interface Printing {
@@ -63,7 +63,7 @@ function fieldsOfConfig(file: unknown): Record<string, unknown> {
 }
 
 /** The first signal stops the run, and any further one hurries it. */
-function watchSignals(log: Log) {
+function watchSignals(log: Log, { isOutputData }: Printing) {
   const [stop, hurry] = [new AbortController(), new AbortController()];
   const watch = { signal: stop.signal, hurry: hurry.signal, first: undefined as StopSignal | undefined };
   for (const name of STOP_SIGNALS) {
@@ -76,6 +76,12 @@ function watchSignals(log: Log) {
       watch.first ??= name;
     });
   }
+  // Node ignores SIGPIPE, which quietly ends other tools once nothing reads their data, as after `| head`.
+  process.stdout.on('error', (error) => {
+    if (!isOutputData || codeOf(error) !== 'EPIPE') return;
+    watch.first ??= 'SIGPIPE';
+    stop.abort();
+  });
   // Even a fault in ddbload itself must get as far as the restore and the checkpoint.
   process.on('uncaughtException', (error) => {
     log.event({ level: 'error', code: 'internal', message: `internal error: ${error.stack}` });
@@ -91,7 +97,7 @@ export async function execute({ command, options: given }: Invocation, words: st
   const printing = { json: json === true, quiet: quiet === true, logFormat, isOutputData: out === '-' };
   if (logFormat !== 'text' && logFormat !== 'json') return refuseUsage('--log-format must be text or json.', printing);
   const log = openLog(printing);
-  const signals = watchSignals(log);
+  const signals = watchSignals(log, printing);
   const controls: Controls = {
     signal: signals.signal,
     hurry: signals.hurry,

@@ -106,3 +106,11 @@ test.each(['SIGKILL', 'SIGTERM'] as const)(
     expect(() => JSON.parse(lastLine)).toThrow();
   },
 );
+
+test('a closed pipe ends the export quietly, with the exit code of SIGPIPE', async () => {
+  const db = await database();
+  await db.seed([{ id: 'a' }]);
+  const { child, ended } = db.cli.start(['export', '-t', db.table, '--out', '-', '--quiet'], { plain: true });
+  child.stdout.destroy();
+  expect(await ended).toMatchObject({ code: 141, stderr: '' });
+});

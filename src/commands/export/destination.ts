@@ -15,16 +15,16 @@ const HELD_BYTES = 2;
 const START_BYTES = 1 << 16;
 
 /** A stream cannot be taken back, so its last bytes wait until more follow or the export has finished. */
-function standardOutput(): Destination {
+function standardOutput(signal: AbortSignal): Destination {
   // The failure reaches the callback too. Unheard, the event would end the process.
   process.stdout.on('error', () => {});
   const send = (bytes: Uint8Array) =>
     new Promise<void>((resolve, reject) => {
-      process.stdout.write(bytes, (error) => {
-        if (error)
-          reject(new DdbloadError('state', `Standard output took only part of the export: ${messageOf(error)}.`));
-        else resolve();
-      });
+      process.stdout.write(bytes, (error) => (error ? reject(error) : resolve()));
+    }).catch((error) => {
+      // The command line has by now stopped the run if the pipe is closed.
+      signal.throwIfAborted();
+      throw new DdbloadError('state', `Standard output took only part of the export: ${messageOf(error)}.`);
     });
   let held = Buffer.alloc(0);
   return {
@@ -52,7 +52,7 @@ async function holdsAnExportOf({ files }: Run, location: string, { key }: Table)
 
 export async function openDestination(run: Run, table: Table, format: ExportFormat): Promise<Destination> {
   const out = run.settings.out!;
-  if (out === '-') return standardOutput();
+  if (out === '-') return standardOutput(run.signal);
   const refuse = (message: string) => new DdbloadError('usage', message);
   const found = await run.files.info(out);
   if (found?.kind === 'folder' || out.endsWith('/')) throw refuse(`--out names the folder ${out}. Name a file in it.`);
