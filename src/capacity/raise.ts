@@ -81,6 +81,11 @@ export class Raise {
     return this.#requested.size > 0;
   }
 
+  /** Whether there is anything to restore. A hold on auto scaling, or a raise that was taken over, needs no request. */
+  get isOnRecord(): boolean {
+    return this.#claim.won;
+  }
+
   /** When auto scaling will undo the whole raise unless the lease is renewed, in epoch milliseconds. */
   get restoresItselfAt(): number | undefined {
     return this.#schedule.completeAt;

@@ -3,7 +3,7 @@ import { DdbloadError, messageOf } from '../errors.js';
 import { holdInput } from '../input/given.js';
 import type { Controls, WithInput } from '../options/public.js';
 import { withOptionNames } from '../options/wording.js';
-import type { RejectedRow, Summary } from '../summary.js';
+import { emptySummary, type RejectedRow, type Summary } from '../summary.js';
 import { perform } from './perform.js';
 import type { Command } from './registry.js';
 
@@ -54,7 +54,18 @@ class Rewording {
   }
 }
 
+/** A path, a list or a stream in place of the options would be taken apart into options named 0, 1 and so on. */
+function refuseUnlessOptions(options: unknown): void {
+  const isObject = typeof options === 'object' && options !== null;
+  if (isObject && !(Symbol.iterator in options || Symbol.asyncIterator in options)) return;
+  const message = "Pass one object that holds all the options, as in load({ input: 'orders.csv', table: 'orders' }).";
+  const error = new DdbloadError('usage', message);
+  error.summary = { ...emptySummary(), status: 'refused', error: { code: 'usage', message } };
+  throw error;
+}
+
 export async function call<S extends Summary>(command: Command<S>, options: Options = {}): Promise<S> {
+  refuseUnlessOptions(options);
   const closeIfUnread = holdInput(options.input);
   const rewording = new Rewording(options);
   try {

@@ -1,6 +1,9 @@
 // The files of rejects: a list with a line for each, and beside it the rows as they came, a file for each header.
 import { basename, dirname } from 'node:path';
+import { standaloneRecord } from '../input/hive.js';
+import type { Layout } from '../input/layout.js';
 import type { RejectedRow } from '../summary.js';
+import { OPEN_BRACKET } from '../util/bytes.js';
 import type { Files } from '../util/files/files.js';
 import { within } from '../util/files/location.js';
 import type { OutputKind } from '../util/files/outputs.js';
@@ -17,6 +20,13 @@ const ROWS_ENDING = /^\.rows(-\d+)?\.(csv|ndjson)$/;
 const MOST_COMPARED_BYTES = 32 << 20;
 
 const stemOf = (list: string) => list.replace(/\.(nd)?jsonl?$/i, '');
+
+/** A rejected record as the user is shown it. An object that could not be marshalled travels as `[code, reason, text]`. */
+export function rejectedText(layout: Layout, record: Buffer): Buffer {
+  const isMadeHere = layout.kind === 'json' && layout.values === 'marshalled' && layout.wrapper.length === 0;
+  const text = isMadeHere && record[0] === OPEN_BRACKET ? JSON.parse(record.toString())[2] : undefined;
+  return text === undefined ? standaloneRecord(layout, record) : Buffer.from(text);
+}
 
 export const listLine = (row: RejectedRow, command: string, text: string): string =>
   `${JSON.stringify({ ...row, command, text })}\n`;

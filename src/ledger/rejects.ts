@@ -2,12 +2,20 @@
 
 import type { Reject } from '../encode/chunk-notes.js';
 import { positionOf, type RawChunk, recordBytes } from '../input/chunker.js';
-import { standaloneHeader, standaloneRecord } from '../input/hive.js';
+import { standaloneHeader } from '../input/hive.js';
 import type { Layout } from '../input/layout.js';
 import type { RejectedRow } from '../summary.js';
 import { isOnS3 } from '../util/files/location.js';
 import type { Outputs } from '../util/files/outputs.js';
-import { type FileStart, isUnedited, listLine, REJECTS, rowsFileName, sortFilesBeside } from './rejects-format.js';
+import {
+  type FileStart,
+  isUnedited,
+  listLine,
+  REJECTS,
+  rejectedText,
+  rowsFileName,
+  sortFilesBeside,
+} from './rejects-format.js';
 import { RejectsOutput } from './rejects-output.js';
 import { dialectFor, settledOptions, shapeOf } from './rejects-reload.js';
 
@@ -211,7 +219,7 @@ export class RejectsFile {
       reason,
     }));
     this.examples.push(...rows.slice(0, EXAMPLES - this.examples.length));
-    const texts = rejects.map(({ record }) => standaloneRecord(chunk.layout, recordBytes(chunk, record)));
+    const texts = rejects.map(({ record }) => rejectedText(chunk.layout, recordBytes(chunk, record)));
     const listedBytes = this.#isDevice ? undefined : MAX_LISTED_BYTES;
     const lines = rows.map((row, i) => listLine(row, this.outputs.command, texts[i]!.toString('utf8', 0, listedBytes)));
     this.#handOver(rows, texts);

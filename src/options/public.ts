@@ -6,7 +6,10 @@ import type { LibrarySettings } from './library-settings.js';
 import type { CommandName } from './spec.js';
 import type { Parse } from './values.js';
 
-/** A bad row, with its record as the input has it. A row that was given as an object is DynamoDB JSON here. */
+/**
+ * A bad row, with its record as the input has it. A row that was given as an object is DynamoDB JSON here or, if it cannot
+ * be marshalled, as `util.inspect` shows it.
+ */
 export type RejectedRecord = RejectedRow & { text: string };
 
 /** How a caller of the library follows a run and stops it. */

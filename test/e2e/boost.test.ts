@@ -156,6 +156,13 @@ test('boost raises the reads alone, and refuses to raise nothing', async () => {
   expectRestored();
 });
 
+test('a boost to less than the present capacity says that nothing is raised', async () => {
+  const { plane, cli } = await setUp([]);
+  const { stderr } = await cli.run(['boost', 2, '-t', 'items', '--for', '2h']);
+  expect(stderr).toBe('items already has at least that capacity, so there is nothing to raise or restore.\n');
+  expect([plane.count('UpdateTable'), plane.tags.size]).toEqual([0, 0]);
+});
+
 test('restore --all lists and restores every raised table, and a damaged record holds up no other', async () => {
   const { cli, file } = offline();
   const local = ['--local-dir', 'db', '--state-dir', 'state'];

@@ -85,3 +85,18 @@ test('check calls a transform function once for each row, and keeps only the res
   const keptBytes = append.mock.calls.reduce((sum, [bytes]) => sum + bytes.length, 0);
   expect(Math.round(keptBytes / 100_000)).toBe(2);
 });
+
+test('onReject is shown an object that cannot be marshalled as it was given', async () => {
+  const texts: string[] = [];
+  const input = [{ id: 'a', tags: new WeakSet() }, { id: 'b' }];
+  await check({ input, key: 'id:S', rejects: false, onReject: ({ text }) => texts.push(text) });
+  expect(texts).toEqual(["{ id: 'a', tags: WeakSet { <items unknown> } }"]);
+});
+
+test.each([['a.csv'], [['a.csv']], [null]])('%j in place of the options is refused with an example', async (input) => {
+  await expect(load(input as never)).rejects.toMatchObject({
+    code: 'usage',
+    message: expect.stringContaining("load({ input: 'orders.csv'"),
+    summary: { status: 'refused' },
+  });
+});

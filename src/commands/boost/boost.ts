@@ -32,6 +32,10 @@ export async function stages(run: Run): Promise<undefined> {
     throw error;
   }
   if (table.onDemand && !raise.hasRequested) return;
+  if (!raise.isOnRecord) {
+    run.notify(`${table.name} already has at least that capacity, so there is nothing to raise or restore.`);
+    return;
+  }
   const { restoresItselfAt } = raise;
   const ending = restoresItselfAt
     ? `AWS puts the capacity back at ${utcTime(restoresItselfAt)}.`

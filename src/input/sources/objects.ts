@@ -17,7 +17,8 @@ function writeLine(lines: ByteWriter, row: unknown): void {
     marshalItem(lines, row);
   } catch (error) {
     if (!(error instanceof RowError)) throw error;
-    lines.text(JSON.stringify([error.code, error.message, inspect(row, { depth: 8 })]));
+    const shown = inspect(row, { depth: 8 }).replace(/\n */g, ' ');
+    lines.text(JSON.stringify([error.code, error.message, shown]));
   }
   lines.byte(LF);
 }
