@@ -168,7 +168,10 @@ export interface Summary extends ComparisonFields {
   forecast?: Forecast;
   /** The seconds by which the run ended after `finishIn`. */
   missedDeadlineBy?: number;
-  /** What the sending waited for most: `table`, `index NAME`, `hot keys`, `--rate`, `network`, `latency`, `input` or `CPU`. */
+  /**
+   * What the sending waited for most: `table`, `index NAME`, `hot keys`, `--rate`,
+   * `network`, `server`, `latency`, `input` or `CPU`.
+   */
   bottleneck?: string;
   throttledShare?: number;
   /** From a command that writes: the requests that got no definite answer, and so may have been applied twice or late. */
