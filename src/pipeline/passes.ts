@@ -17,11 +17,12 @@ export const encodeInput = (job: Job, plan: EncodePlan = job.plan, from?: Cursor
 
 /** Each chunk is gone once `visit` returns. The rows that it leaves unsettled count as skipped. It may return 'stop'. */
 export function readThrough(
-  { run }: Job,
+  { run, pool }: Job,
   chunks: AsyncIterable<Chunk>,
   visit: (chunk: Chunk) => unknown,
   ledger = new Ledger(),
 ): Promise<void> {
+  pool.shareEncoding();
   return withProgress(run, 'reading', ledger, undefined, async () => {
     for await (const chunk of untilAborted(chunks, run.signal)) {
       ledger.admit(chunk);

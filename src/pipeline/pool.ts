@@ -6,6 +6,7 @@ import { DdbloadError, messageOf } from '../errors.js';
 import type { ErrorCode } from '../summary.js';
 import installed from '../util/installed.cjs';
 import { retry } from '../util/retry.js';
+import { Roles } from './roles.js';
 import { openTasks, type TaskArgument, type TaskName, type TaskResult } from './tasks.js';
 import { Threads } from './threads.js';
 
@@ -27,6 +28,7 @@ export function defaultWorkers(inputBytes: number): number {
 export class WorkerPool {
   readonly size: number;
   readonly #here = openTasks();
+  readonly #roles = new Roles();
   #threads: Threads | undefined;
   #bytesOfWork = 0;
   #isClosed = false;
@@ -41,11 +43,18 @@ export class WorkerPool {
   ) {
     if (!installed.workersFolder) this.workers = 0;
     this.size = Math.max(1, this.workers);
+    if (!sends) this.shareEncoding();
     this.#expect(knownBytes);
   }
 
+  /** For a time in which nothing is sent, and half of the workers would stand idle. */
+  shareEncoding(): void {
+    this.#roles.share('encoding');
+  }
+
   #expect(bytes: number): void {
-    if (bytes >= THREADS_FROM_BYTES && this.workers > 0) this.#threads ??= new Threads(this.workers, this.sends);
+    if (bytes >= THREADS_FROM_BYTES && this.workers > 0)
+      this.#threads ??= new Threads(this.workers, this.sends, this.#roles);
   }
 
   run<Name extends TaskName>(name: Name, argument: TaskArgument<Name>): Promise<TaskResult<Name>> {

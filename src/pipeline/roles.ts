@@ -12,9 +12,9 @@ export class Roles {
   #overloaded: Role | undefined;
   #looks = 0;
 
-  /** With no network to attend to, every worker encodes. */
-  constructor(hasNetwork: boolean) {
-    if (!hasNetwork) this.#shared.add('encoding');
+  /** From now on every worker takes tasks of this role. */
+  share(role: Role): void {
+    this.#shared.add(role);
   }
 
   /** Those of the workers that take tasks of this role. */
@@ -31,7 +31,7 @@ export class Roles {
     if (isOverloaded('network', 'encoding')) role = 'network';
     this.#looks = role === this.#overloaded ? this.#looks + 1 : 1;
     this.#overloaded = role;
-    if (role && this.#looks >= OVERLOAD.looks) this.#shared.add(role);
+    if (role && this.#looks >= OVERLOAD.looks) this.share(role);
   }
 }
 

@@ -2,18 +2,19 @@ import { join } from 'node:path';
 import type { EventLoopUtilization } from 'node:perf_hooks';
 import type { Worker } from 'node:worker_threads';
 import installed from '../util/installed.cjs';
-import { type Role, Roles } from './roles.js';
+import type { Role, Roles } from './roles.js';
 import type { TaskName } from './tasks.js';
 
 const LOOK_EVERY_MS = 200;
 
-const ROLES: Record<TaskName, Role> = {
+/** A Scan has the work of both roles, and so goes to any worker. */
+const ROLES: Record<TaskName, Role | undefined> = {
   encode: 'encoding',
   decode: 'encoding',
   flatten: 'encoding',
   prepareToSend: 'network',
   send: 'network',
-  scan: 'network',
+  scan: undefined,
 };
 
 /** The worker threads of a pool. */
@@ -22,8 +23,7 @@ export class Threads {
   readonly #watch: NodeJS.Timeout;
   readonly #lastUtilization = new WeakMap<Worker, EventLoopUtilization>();
 
-  constructor(size: number, sends: boolean) {
-    const roles = new Roles(sends);
+  constructor(size: number, sends: boolean, roles: Roles) {
     this.#piscina = new (installed.piscina().Piscina)({
       filename: join(installed.workersFolder!, 'tasks.js'),
       minThreads: size,
@@ -33,8 +33,11 @@ export class Threads {
       // The default blocks an idle worker's event loop, and its sockets with it.
       atomics: 'disabled',
       recordTiming: false,
-      loadBalancer: ({ name }, workers) =>
-        roles.takers(ROLES[name as TaskName], workers).toSorted((a, b) => a.currentUsage - b.currentUsage)[0] ?? null,
+      loadBalancer({ name }, workers) {
+        const role = ROLES[name as TaskName];
+        const takers = role ? roles.takers(role, workers) : workers;
+        return takers.toSorted((a, b) => a.currentUsage - b.currentUsage)[0] ?? null;
+      },
       // Little survives a request, and by default this space would grow to 48 MB in each worker over a long run.
       resourceLimits: { maxYoungGenerationSizeMb: 12 },
       // The host's flags, such as --input-type, need not suit a worker.

@@ -10,11 +10,13 @@ test.each([
   ['abc', ['ab', 'bc']],
   ['abcd', ['ab', 'cd']],
 ])('workers %s start with a half for each role', (workers, expected) => {
-  expect(takers(new Roles(true), workers)).toEqual(expected);
+  expect(takers(new Roles(), workers)).toEqual(expected);
 });
 
-test('with nothing to send, all encode', () => {
-  expect(new Roles(false).takers('encoding', ['a', 'b'])).toEqual(['a', 'b']);
+test('a role that is shared falls to all, and the other does not', () => {
+  const roles = new Roles();
+  roles.share('encoding');
+  expect(takers(roles, 'ab')).toEqual(['a', 'ab']);
 });
 
 test.each([
@@ -55,7 +57,7 @@ test.each([
     ['a', 'b'],
   ],
 ])('when %s', (_, looks, expected) => {
-  const roles = new Roles(true);
+  const roles = new Roles();
   for (const look of looks) roles.look(look);
   expect(takers(roles, 'ab')).toEqual(expected);
 });

@@ -55,7 +55,7 @@ export class ItemWriter extends RowIndex {
 
   readonly #attributes = new Map<string, Attribute>();
   /** Those of the item being written. */
-  readonly #oneOffs = new Map<string, Attribute>();
+  #oneOffs = new Map<string, Attribute>();
   readonly #key: Attribute[];
   readonly #indexes: IndexShape[];
   #item = 0;
@@ -127,7 +127,8 @@ export class ItemWriter extends RowIndex {
   /** Starts an item, discarding one that was not ended. */
   begin(): void {
     this.#item++;
-    if (this.#oneOffs.size > 0) this.#oneOffs.clear();
+    // A Map that is cleared keeps its old entries alive until the next full collection.
+    if (this.#oneOffs.size > 0) this.#oneOffs = new Map();
     this.presentCount = 0;
     this.#size = 0;
     this.#isDelete = false;

@@ -22,7 +22,7 @@ const BYTES_PER_TICK = 1024;
 HTTPParser.maxHeaderSize = 2 * READ_BYTES;
 
 // A fresh buffer for each request and each read would cost as much as the signature.
-const outgoing = new BufferPool<Buffer>(Buffer.allocUnsafeSlow);
+const buffers = new BufferPool<Buffer>(Buffer.allocUnsafeSlow);
 const incoming = Buffer.allocUnsafeSlow(READ_BYTES);
 
 type Dial = (onread: OnReadOpts, onConnected: () => void) => Socket;
@@ -50,7 +50,11 @@ class Connection {
   /** Holds a request that the system has not yet taken in full. */
   #unsent: Buffer | undefined;
   #head = { statusCode: 0, headers: [] as string[], shouldKeepAlive: false };
-  #blocks: Buffer[] = [];
+  /** The part of the answer's body that came with the last read. The next read, of any connection, overwrites it. */
+  #fresh: Buffer | undefined;
+  /** Holds the parts before that, up to `#heldBytes`. */
+  #held: Buffer | undefined;
+  #heldBytes = 0;
   #timeoutTicks = 0;
 
   constructor(
@@ -63,7 +67,10 @@ class Connection {
     parser[HTTPParser.kOnHeadersComplete] = (head) => {
       this.#head = head;
     };
-    parser[HTTPParser.kOnBody] = (block) => void this.#blocks.push(block);
+    parser[HTTPParser.kOnBody] = (block) => {
+      this.#holdFresh();
+      this.#fresh = block;
+    };
     parser[HTTPParser.kOnMessageComplete] = () => this.#complete();
     this.socket = dial({ buffer: incoming, callback: (length) => this.#read(length) }, () => this.#connected())
       .setNoDelay()
@@ -86,36 +93,54 @@ class Connection {
     this.#timeoutTicks = timeoutTicks;
     listener.writing();
     this.socket.write(slab.subarray(0, length));
-    if (this.socket.writableLength === 0) outgoing.release(slab);
+    if (this.socket.writableLength === 0) buffers.release(slab);
     else this.#unsent = slab;
   }
 
   #read(length: number): true {
-    const earlier = this.#blocks.length;
     this.ticksLeft = Math.min(this.#timeoutTicks, this.ticksLeft + Math.floor(length / BYTES_PER_TICK));
     // Bytes that nobody asked for must never pass for the answer to the next request.
     const fault = this.#listener ? this.#parser.execute(incoming, 0, length) : new Error('unexpected data');
     if (fault instanceof Error) this.close(fault);
-    // The next read, of any connection, overwrites an unfinished answer's blocks.
-    for (let i = earlier; i < this.#blocks.length; i++) this.#blocks[i] = Buffer.from(this.#blocks[i]!);
+    this.#holdFresh();
     return true;
+  }
+
+  #holdFresh(): void {
+    const fresh = this.#fresh;
+    if (!fresh) return;
+    const held = this.#held;
+    const bytes = this.#heldBytes + fresh.length;
+    if (!held || bytes > held.length) {
+      this.#held = buffers.take(bytes);
+      held?.copy(this.#held, 0, 0, this.#heldBytes);
+      if (held) buffers.release(held);
+    }
+    this.#held!.set(fresh, this.#heldBytes);
+    this.#heldBytes = bytes;
+    this.#fresh = undefined;
   }
 
   #complete(): void {
     const { statusCode, headers, shouldKeepAlive } = this.#head;
     const listener = this.#listener;
     if (statusCode < 200) return;
-    const body = this.#blocks.length === 1 ? this.#blocks[0]! : Buffer.concat(this.#blocks);
-    this.#blocks = [];
+    if (this.#held) this.#holdFresh();
+    const held = this.#held;
+    const body = held?.subarray(0, this.#heldBytes) ?? this.#fresh ?? Buffer.alloc(0);
+    this.#fresh = undefined;
+    this.#held = undefined;
+    this.#heldBytes = 0;
     this.#listener = undefined;
     this.ticksLeft = IDLE_TICKS;
     // An answer can come before the whole request is out, as a refusal of its size does.
     const isSent = this.socket.writableLength === 0;
-    if (isSent && this.#unsent) outgoing.release(this.#unsent);
+    if (isSent && this.#unsent) buffers.release(this.#unsent);
     this.#unsent = undefined;
     if (isSent && listener && shouldKeepAlive) this.events.idle(this);
     else this.socket.destroy();
     listener?.answered(statusCode, headers, body);
+    if (held) buffers.release(held);
   }
 
   close(cause: Error): void {
@@ -162,13 +187,13 @@ export class Connections implements Http {
       // Failing a request makes the sender slow down. If nothing is connected, the others would fare no better.
       const isReachable = [...this.#all].some(({ isConnecting, socket }) => !isConnecting && !socket.destroyed);
       for (const { slab, listener } of this.#waiting.splice(0, isReachable ? 1 : this.#waiting.length)) {
-        outgoing.release(slab);
+        buffers.release(slab);
         listener.failed(cause);
       }
       this.#connectMore();
     },
     idle: (connection) => {
-      while (this.#waiting[0]?.listener.failIfLate?.()) outgoing.release(this.#waiting.shift()!.slab);
+      while (this.#waiting[0]?.listener.failIfLate?.()) buffers.release(this.#waiting.shift()!.slab);
       const request = this.#waiting.shift();
       if (request) connection.send(request);
       else this.#idle.push(connection);
@@ -191,7 +216,7 @@ export class Connections implements Http {
   post(headerLines: string, body: Uint8Array, timeoutMs: number, listener: Listener): void {
     const head = `${this.#requestLine}${headerLines}content-length: ${body.length}\r\n\r\n`;
     const length = head.length + body.length;
-    const slab = outgoing.take(length);
+    const slab = buffers.take(length);
     slab.set(body, slab.write(head, 'latin1'));
     const request = { slab, length, timeoutTicks: Math.ceil(timeoutMs / TICK_MS), listener };
     const connection = this.#takeIdle();

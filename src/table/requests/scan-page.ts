@@ -56,7 +56,9 @@ interface ScanAnswer {
 }
 
 const [LINE_OPENING, LINE_CLOSING] = [Buffer.from('{"Item":'), Buffer.from('}\n')];
+// Used again for each page, since fresh buffers of this size keep the system and the garbage collector busy.
 const lines = new ByteWriter();
+const keys = new ByteWriter();
 
 const costAndPlace = ({ ConsumedCapacity, LastEvaluatedKey }: ScanAnswer) => ({
   units: ConsumedCapacity?.CapacityUnits ?? 0,
@@ -81,10 +83,10 @@ function readPage(body: Buffer, stored: StoredItems, { scope, keep }: ScanPageRe
     }));
   const digests: number[] = [];
   const inScope: number[] = [];
-  const keys = new ByteWriter();
   const filter = keep && new DigestFilter(keep);
   const isKept: number[] = [];
-  const kept = new ByteWriter();
+  keys.clear();
+  lines.clear();
   const rest = stored.read<ScanAnswer>(body, 'Items', () => {
     const { bytes } = items.values.out;
     for (let word = 0; word < DIGEST_WORDS; word++) digests.push(items.keyWordOf(0, word));
@@ -93,8 +95,8 @@ function readPage(body: Buffer, stored: StoredItems, { scope, keep }: ScanPageRe
     const keeps = filter?.seemsChanged(digests, at, at + DIGEST_WORDS);
     isKept.push(keeps ? 1 : 0);
     if (keeps) {
-      kept.copy(bytes, items.startOf(0), items.endOf(0));
-      kept.byte(LF);
+      lines.copy(bytes, items.startOf(0), items.endOf(0));
+      lines.byte(LF);
     }
     const isWithin = conditions?.every(({ attribute: { start, end }, openings }) =>
       openings.some((opening) => start + opening.length < end && opening.every((byte, i) => bytes[start + i] === byte)),
@@ -113,7 +115,7 @@ function readPage(body: Buffer, stored: StoredItems, { scope, keep }: ScanPageRe
     inScope: Uint8Array.from(inScope),
     keys: new Uint8Array(keys.written),
     isKept: Uint8Array.from(isKept),
-    items: new Uint8Array(kept.written),
+    items: new Uint8Array(lines.written),
     ...costAndPlace(rest),
   };
 }

@@ -1,5 +1,5 @@
 // Adds up the columns of a table, and tells how well a row's numbers match the sums.
-import { COMMA, DOT, isDigit, MINUS, QUOTE } from '../../../util/bytes.js';
+import { ByteWriter, COMMA, DOT, isDigit, MINUS, QUOTE } from '../../../util/bytes.js';
 import type { CsvDialect } from '../../layout.js';
 
 /** Summing takes time in the main thread, and this many columns are evidence enough. */
@@ -45,13 +45,17 @@ function readNumber(bytes: Buffer, start: number, end: number): boolean {
   return hasDigits;
 }
 
-/** The cell's value under each decimal mark, or nothing if it is no number. */
-function valuesOf(cell = ''): number[] {
-  const bytes = Buffer.from(cell);
-  return NUMBER_WITH_UNIT.test(cell) && readNumber(bytes, 0, bytes.length) ? [...lastNumber] : [];
+const cellText = new ByteWriter();
+
+export function isNumber(cell: string): boolean {
+  const { bytes, end } = cellText.clear().text(cell);
+  return readNumber(bytes, 0, end) && NUMBER_WITH_UNIT.test(cell);
 }
 
-export const isNumber = (cell: string): boolean => valuesOf(cell).length > 0;
+/** The cell's value under each decimal mark, or nothing if it is no number. */
+function valuesOf(cell = ''): number[] {
+  return isNumber(cell) ? [...lastNumber] : [];
+}
 
 /** The places of the columns in which most of the sample's cells are numbers. Nobody adds up keys. */
 export function summedColumns(sample: string[][], width: number, keyPlaces: number[]): number[] {
