@@ -14,7 +14,7 @@ export class Literal {
   static readonly OVERREAD = 8;
 
   readonly length: number;
-  private readonly doubles: number[];
+  private readonly doubles: number[] = [];
   private readonly first: number;
   private readonly second: number;
   private readonly third: number;
@@ -28,17 +28,17 @@ export class Literal {
 
   constructor(readonly text: string) {
     const length = Buffer.byteLength(text);
-    // From Node's pool, since an input may have a new name in every row.
     const padded = Buffer.allocUnsafe(Math.max(Literal.PADDING, (length + 7) & ~7)).fill(0);
     padded.write(text);
+    const view = new DataView(padded.buffer, padded.byteOffset);
     this.length = length;
-    this.doubles = Array.from({ length: padded.length / 8 }, (_, i) => padded.readDoubleLE(i * 8));
-    this.first = padded.readDoubleLE(0);
-    this.second = padded.readDoubleLE(8);
-    this.third = padded.readDoubleLE(16);
-    this.last = padded.readDoubleLE(Math.max(0, length - 8));
-    this.low = padded.readInt32LE(0);
-    this.high = padded.readInt32LE(4);
+    for (let at = 0; at < padded.length; at += 8) this.doubles.push(view.getFloat64(at, true));
+    this.first = view.getFloat64(0, true);
+    this.second = view.getFloat64(8, true);
+    this.third = view.getFloat64(16, true);
+    this.last = view.getFloat64(Math.max(0, length - 8), true);
+    this.low = view.getInt32(0, true);
+    this.high = view.getInt32(4, true);
     this.lowMask = maskOf(length);
     this.highMask = maskOf(length - 4);
   }

@@ -57,6 +57,10 @@ const emptyNumbers = (): NumberProfile => ({
   mostDecimals: 0,
 });
 
+const emptyWays = () => ({ own: emptyNumbers(), '.': emptyNumbers(), ',': emptyNumbers() });
+/** Shared by all profiles that have no cells, and never changed. JSON can have thousands of those in a sample. */
+const NO_CELLS = emptyWays();
+
 export const emptyProfile = (): ColumnProfile => ({
   cells: 0,
   numberLike: 0,
@@ -64,7 +68,7 @@ export const emptyProfile = (): ColumnProfile => ({
   boolean: true,
   mayBeNumeric: true,
   expectsCommas: false,
-  numbers: { own: emptyNumbers(), '.': emptyNumbers(), ',': emptyNumbers() },
+  numbers: NO_CELLS,
 });
 
 const BOOLEANS = ['true', 'false', 'TRUE', 'FALSE', 'True', 'False'].map((word) => Buffer.from(word));
@@ -134,7 +138,7 @@ function decimalsOf({ bytes, start, end }: Span): number {
 export function observe(profile: ColumnProfile, cell: Span, style: NumberStyle, record: number): void {
   const isPlain = isPlainNumber(cell);
   const decimals = isPlain ? decimalsOf(cell) : 0;
-  profile.cells++;
+  if (profile.cells++ === 0) profile.numbers = emptyWays();
   profile.expectsCommas ||= !style.dotIsDecimal;
   if (isPlain || looksLikeNumber(cell)) profile.numberLike++;
   profile.boolean &&= BOOLEANS.some((word) => cell.equals(word));
@@ -172,12 +176,14 @@ export function mergeProfiles(into: Profiles, more: Profiles): void {
   for (const [name, added] of more) {
     const profile = into.get(name) ?? emptyProfile();
     into.set(name, profile);
-    profile.cells += added.cells;
     profile.numberLike += added.numberLike;
     profile.isTyped ||= added.isTyped;
     profile.boolean &&= added.boolean;
     profile.mayBeNumeric &&= added.mayBeNumeric;
     profile.expectsCommas ||= added.expectsCommas;
+    if (added.cells === 0) continue;
+    if (profile.cells === 0) profile.numbers = emptyWays();
+    profile.cells += added.cells;
     for (const way of WAYS) mergeNumbers(profile.numbers[way], added.numbers[way]);
   }
 }

@@ -31,8 +31,8 @@ const COMPARABLE: ValueType[] = ['N', 'S', 'B'];
 /** About what is kept for each name beside its text. */
 const NAME_OVERHEAD_BYTES = 200;
 /** JSON's names may be data, and never come again. Once this much is kept for names, new ones are one-offs. */
-const REMEMBERED_NAME_BYTES = 1 << 20;
-/** Headers, --nest and profiles need every name remembered. Past this, the writer is replaced instead. */
+const REMEMBERED_NAME_BYTES = 1 << 18;
+/** Headers and --nest need every name remembered. Past this, the writer is replaced instead. */
 const MAX_NAME_BYTES = 4 << 20;
 /** More than an item of 400 KB can have. */
 const MAX_NAMES_IN_ROW = 110_000;
@@ -113,7 +113,7 @@ export class RowWriter {
 
   /** Whether a JSON reader should ask for `column`, and keep it, rather than for `oneOffColumn`. */
   get remembersNames(): boolean {
-    return this.nameBytes < REMEMBERED_NAME_BYTES || this.nesting !== undefined || this.profiles !== undefined;
+    return this.nameBytes < REMEMBERED_NAME_BYTES || this.nesting !== undefined;
   }
 
   /** A column for the row in hand alone. */
