@@ -39,6 +39,8 @@ const MAX_SKIPPED_DEPTH = 500;
 /** How much on either side of a fault is looked at for its cause. */
 const CONTEXT_BYTES = 80;
 
+export const isExponentMark = (byte: number): boolean => (byte | 0x20) === LETTER_E;
+
 /** Reads JSON token by token, straight from bytes. JSON.parse would round numbers, and takes twice as long. */
 export class JsonCursor {
   /** The bytes being read. Its bounds are those of the last token. */
@@ -236,7 +238,7 @@ export class JsonCursor {
       this.at++;
       this.#digits();
     }
-    if ((this.#current() | 0x20) === LETTER_E) {
+    if (isExponentMark(this.#current())) {
       this.at++;
       if (this.#current() === MINUS || this.#current() === PLUS) this.at++;
       this.#digits();

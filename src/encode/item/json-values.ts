@@ -111,7 +111,7 @@ export function readMembers(json: JsonCursor, dialect: JsonDialect): string[] {
 
 /** Writes the content of a value that `dialect.open` found to be of `type`. */
 export function writeContent(json: JsonCursor, dialect: JsonDialect, type: ValueType, values: ValueWriter): void {
-  if (type === 'S' && values.jsonString(json)) return;
+  if (type === 'S' ? values.jsonString(json) : type === 'N' && values.jsonNumber(json)) return;
   if (isScalar(type)) writeScalar(values, type, dialect.text(json, type));
   else if (type === 'M') {
     const mark = values.openMap();

@@ -1,7 +1,7 @@
 import { BACKSLASH, ByteWriter, CLOSE_BRACE, COLON, COMMA, QUOTE, SPACE, type Span } from '../../util/bytes.js';
 import { Literal } from '../../util/literal.js';
 import { quoted } from '../../util/text.js';
-import type { JsonCursor } from './json-cursor.js';
+import { isExponentMark, type JsonCursor } from './json-cursor.js';
 import { canonicalNumber, decimal, isPlainNumber, plainNumberEnd, sizeOfCanonical } from './number.js';
 import { RowError } from './row-error.js';
 import type { SetType, ValueType } from './wire-text.js';
@@ -166,18 +166,35 @@ export class ValueWriter {
   }
 
   number(text: Span): void {
-    const { out } = this;
-    out.literal(OPEN_N);
     if (isPlainNumber(text)) {
-      out.copy(text.bytes, text.start, decimal.canonicalEnd);
-      this.size += decimal.size;
-    } else {
-      const canonical = canonicalNumber(text.toString());
-      out.text(canonical);
-      this.size += sizeOfCanonical(canonical);
+      this.#plainNumber(text.bytes, text.start);
+      return;
     }
+    const canonical = canonicalNumber(text.toString());
+    this.out.literal(OPEN_N);
+    this.out.text(canonical);
     this.#closeText();
+    this.size += sizeOfCanonical(canonical);
     this.type = 'N';
+  }
+
+  /** The number that `decimal` describes. */
+  #plainNumber(bytes: Buffer, start: number): void {
+    this.out.literal(OPEN_N);
+    this.out.copy(bytes, start, decimal.canonicalEnd);
+    this.#closeText();
+    this.size += decimal.size;
+    this.type = 'N';
+  }
+
+  /** Writes the number at the cursor in one pass. False, having done nothing, unless it is spelled plainly. */
+  jsonNumber(json: JsonCursor): boolean {
+    const { bytes } = json.text;
+    const end = plainNumberEnd(bytes, json.at, json.end);
+    if (end < 0 || isExponentMark(bytes[end]!)) return false;
+    this.#plainNumber(bytes, json.at);
+    json.at = end;
+    return true;
   }
 
   binary(base64: string): void {
