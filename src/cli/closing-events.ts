@@ -2,11 +2,11 @@
 import type { SummaryText } from '../commands/registry.js';
 import type { Summary } from '../summary.js';
 import { plural, quoted, shellWord } from '../util/text.js';
-import type { Level, LogEvent } from './log.js';
+import type { LogEvent, LogLevel } from './log.js';
 
 type RejectsText = Pick<SummaryText<Summary>, 'rejectsShown' | 'rejectsAre'>;
 
-const events = (level: Level, code: string, messages: (string | false | undefined)[]): LogEvent[] =>
+const events = (level: LogLevel, code: string, messages: (string | false | undefined)[]): LogEvent[] =>
   messages.flatMap((message) => (message ? [{ level, code, message }] : []));
 
 function rejectEvents(summary: Summary, { rejectsShown = 5, rejectsAre }: RejectsText): LogEvent[] {

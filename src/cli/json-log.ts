@@ -1,10 +1,10 @@
 // `--log-format json`: one event a line, for a log system.
 import type { Progress, Status, Summary } from '../summary.js';
 import { printable } from '../util/text.js';
-import { type Level, type Log, type LogEvent, PROGRESS_EVERY_MS } from './log.js';
+import { type Log, type LogEvent, type LogLevel, PROGRESS_EVERY_MS } from './log.js';
 import { progressText } from './progress-line.js';
 
-const LEVELS: Record<Status, Level> = {
+const LEVELS: Record<Status, LogLevel> = {
   complete: 'info',
   rejects: 'warn',
   interrupted: 'warn',

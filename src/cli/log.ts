@@ -1,9 +1,9 @@
 import type { Progress, Summary } from '../summary.js';
 
-export type Level = 'info' | 'warn' | 'error';
+export type LogLevel = 'info' | 'warn' | 'error';
 
 export interface LogEvent {
-  level: Level;
+  level: LogLevel;
   /** What kind of event it is. Programs match on this, since the wording may change. */
   code: string;
   message: string;

@@ -97,7 +97,9 @@ export class Input {
     });
     // Waiting for all of them makes the error that of the first bad source, not the quickest.
     await Promise.allSettled(first);
-    return Promise.all(first);
+    const inOrder = await Promise.all(first);
+    for (const [source, opened] of inOrder.entries()) this.#sayNotices(source, opened);
+    return inOrder;
   }
 
   /** A few rows from several places. They are read again in their turn. */
@@ -210,6 +212,7 @@ export class Input {
   }
 
   async *#chunksOf(source: number, group: number, opened: OpenSource, cursor?: Cursor) {
+    this.#sayNotices(source, opened);
     try {
       for await (const whole of opened.chunks(cursor)) yield { whole, opened, group };
     } finally {
@@ -217,7 +220,7 @@ export class Input {
     }
     const { name } = this.sources[source]!;
     // What stands below the rows shows only at the end.
-    for (const notice of opened.notices) this.#sayOnce(notice, `${name}: ${notice}.`);
+    this.#sayNotices(source, opened);
     if (opened.missingRows === undefined) return;
     this.missingRows ??= `${name} ${opened.missingRows}`;
     this.#sayOnce(opened.missingRows, `${name} ${opened.missingRows}.`, 'input');
@@ -233,8 +236,12 @@ export class Input {
     this.#unread.delete(sourceIndex);
     this.#unclosed.add(opened);
     if (this.#isClosed) this.#close(opened);
-    for (const notice of opened.notices) this.#sayOnce(notice, `${source.name}: ${notice}.`);
     return opened;
+  }
+
+  /** Sources open in any order, so this is called in their turn, and a notice names the first file that it is true of. */
+  #sayNotices(source: number, { notices }: OpenSource): void {
+    for (const notice of notices) this.#sayOnce(notice, `${this.sources[source]!.name}: ${notice}.`);
   }
 
   /** Files that were saved alike get one notice between them. */

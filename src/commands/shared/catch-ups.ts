@@ -13,16 +13,26 @@ import { isKnownToBeEmpty } from './compare/when.js';
 /** By the id of each exported table, the moment up to which its exports are loaded, in ISO 8601. */
 type LoadedUntil = Record<string, string>;
 
+interface CatchUpRecord {
+  loadedUntil: LoadedUntil;
+  /** By the undo file of each run, what `loadedUntil` was before it. */
+  beforeRuns: Record<string, LoadedUntil>;
+}
+
 const fileNameFor = (table: Table) => `exports-${tableHash(table)}.json`;
 
 /** A load needs no state folder, so one that cannot be read counts as empty. */
-async function readLoadedUntil({ store }: Run, table: Table): Promise<LoadedUntil> {
+async function readRecord({ store }: Run, table: Table): Promise<CatchUpRecord> {
+  const empty = { loadedUntil: {}, beforeRuns: {} };
   try {
-    return JSON.parse((await store.read(fileNameFor(table))) ?? '').loadedUntil ?? {};
+    return { ...empty, ...JSON.parse((await store.read(fileNameFor(table))) ?? '') };
   } catch {
-    return {};
+    return empty;
   }
 }
+
+const writeRecord = ({ store }: Run, table: Table, record: CatchUpRecord) =>
+  store.write(fileNameFor(table), JSON.stringify({ version: 1, ...record }));
 
 /** `exports` are incremental, of one table, and without a gap between them. */
 function breakInOrder({ name }: Table, loadedUntil: LoadedUntil, exports: TableExport[]): string | undefined {
@@ -42,9 +52,18 @@ function breakInOrder({ name }: Table, loadedUntil: LoadedUntil, exports: TableE
 }
 
 async function saveLoadedUntil(run: Run, table: Table, exports: TableExport[]): Promise<void> {
-  const loadedUntil = await readLoadedUntil(run, table);
+  const { loadedUntil, beforeRuns } = await readRecord(run, table);
+  const { undoFile } = run.result();
+  if (undoFile) beforeRuns[undoFile] = { ...loadedUntil };
   for (const { tableId, to } of exports.toSorted((a, b) => a.to - b.to)) loadedUntil[tableId!] = timeOf(to);
-  await run.store.write(fileNameFor(table), JSON.stringify({ version: 1, loadedUntil }));
+  await writeRecord(run, table, { loadedUntil, beforeRuns });
+}
+
+/** For `undo`. The changes that it takes back must be loaded again before any later ones. */
+export async function rewindCatchUps({ run, table }: Job, undoFile: string): Promise<void> {
+  const { beforeRuns } = await readRecord(run, table);
+  const loadedUntil = beforeRuns[undoFile];
+  if (loadedUntil) await writeRecord(run, table, { loadedUntil, beforeRuns });
 }
 
 /** Refuses exports that do not follow those of earlier runs, and notes where these end once the run has finished. */
@@ -54,7 +73,7 @@ export async function followCatchUps(job: Job, exports: TableExport[]): Promise<
   const { local, limit, mode } = run.settings;
   if (!target || local || command === 'verify' || command === 'convert') return;
   if (!newTable && exports.every(({ from }) => from !== undefined)) {
-    const problem = breakInOrder(table, await readLoadedUntil(run, table), exports);
+    const problem = breakInOrder(table, (await readRecord(run, table)).loadedUntil, exports);
     if (problem && !(await isKnownToBeEmpty(job))) {
       const file = within(run.store.location, fileNameFor(table));
       throw new DdbloadError('input', `${problem}. If the table has been loaded in another way since, remove ${file}.`);

@@ -14,6 +14,7 @@ import { Writer } from '../../pipeline/writer.js';
 import type { UndoSummary } from '../../summary.js';
 import { absolute } from '../../util/files/location.js';
 import { Accounts } from '../shared/accounts.js';
+import { rewindCatchUps } from '../shared/catch-ups.js';
 import { Changes, ItemComparer } from '../shared/compare/changes.js';
 import type { KeyGroup } from '../shared/compare/key-groups.js';
 import { Pairing } from '../shared/compare/pairing.js';
@@ -143,5 +144,6 @@ export async function stages(run: Run): Promise<undefined> {
   if (run.settings.boostReads) await checkCapacity(job, writeRaise(job));
   const accounts = new Accounts(job, null);
   const compared = await compareEntries(job, accounts);
+  if (!run.settings.dryRun) await rewindCatchUps(job, undoFile);
   await restoreItems(job, accounts, compared);
 }

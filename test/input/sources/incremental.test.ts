@@ -139,6 +139,25 @@ test('a catch-up must follow the last one that was loaded, also in a later run',
   await db.expectItems([{ id: 'a', n: 1 }]);
 });
 
+test('a catch-up that was undone must be loaded again before the next', async () => {
+  const db = await database();
+  const options = ['-t', db.table, '--state-dir', `${db.dir}/state`];
+  const load = (input: string, exit = 0) => db.cli.run(['load', input, ...options], { exit });
+  const first = incremental(db, 'a', 1, 2, [put({ id: 'a', n: 1 })]);
+  const second = incremental(db, 'b', 2, 3, [put({ id: 'b', n: 2 })]);
+  await load(full(db, 1, [{ id: 'a', n: 0 }]));
+  await load(first);
+  await db.cli.run(['undo', ...options]);
+  expect((await load(second, 2)).stderr).toContain(`No export has the changes from ${day(1)}`);
+  await load(first);
+  await db.cli.run(['undo', ...options, '--dry-run']);
+  await load(second);
+  await db.expectItems([
+    { id: 'a', n: 1 },
+    { id: 'b', n: 2 },
+  ]);
+});
+
 test('a new key that could merge items is refused, and a delete finds its key in the old image', async () => {
   const db = await database({ key: 'PK:S' });
   const twins = [
