@@ -15,20 +15,6 @@ export class KeyOrder<Row extends PendingRow> {
   readonly #leaders: (Row | undefined)[] = [undefined];
   readonly #freePlaces: number[] = [];
 
-  /** What `prefetch` has read, kept so that the compiler cannot leave the reads out. */
-  prefetched = 0;
-
-  /**
-   * Brings these rows' slots into the processor's cache. Here the loads overlap, where `add` and `removeThrough` would
-   * wait for each in turn.
-   */
-  prefetch(rows: Row[]): void {
-    const slots = this.#slots;
-    let words = 0;
-    for (const { hash } of rows) words ^= slots[hash & (slots.length - SLOT_WORDS)]!;
-    this.prefetched = words;
-  }
-
   /** True if the row leads its key; otherwise it waits behind the leader. */
   add(row: Row): boolean {
     const slot = this.#slotOf(row);

@@ -40,7 +40,6 @@ type WaitReason = 'budget' | 'hot keys' | 'in flight' | 'rows';
 /** How long a batch that is not full waits for more rows. */
 const LINGER_MS = 40;
 const LEAST_READY_ROWS = 3000;
-const ADMITTED_AT_ONCE = 128;
 
 /** Decides which rows form the next batch, and when. It does no I/O and takes the time as an argument. */
 export class Scheduler<Chunk extends RowIndex> {
@@ -90,14 +89,10 @@ export class Scheduler<Chunk extends RowIndex> {
   /** Takes in the rows whose words start from `first` up to `end`. */
   admit(chunk: Chunk, first: number, end: number): void {
     const { stride } = chunk;
-    for (let at = first; at < end; ) {
-      const rows: PendingRow<Chunk>[] = [];
-      for (; at < end && rows.length < ADMITTED_AT_ONCE; at += stride) rows.push(new PendingRow(chunk, at));
-      this.#keys.prefetch(rows);
-      for (const row of rows) {
-        if (this.#keys.add(row)) this.#waiting.add(row);
-        else this.repeats++;
-      }
+    for (let at = first; at < end; at += stride) {
+      const row = new PendingRow(chunk, at);
+      if (this.#keys.add(row)) this.#waiting.add(row);
+      else this.repeats++;
     }
     this.unsettled += (end - first) / stride;
   }
@@ -220,7 +215,6 @@ export class Scheduler<Chunk extends RowIndex> {
     // A hot key answers for its own throttling, so that it does not slow the other keys, unless many are throttled.
     const isWidespread = throttledPlaces.length > 0 && this.#waiting.isThrottlingWidespread(now);
     let throttledByCapacity = 0;
-    this.#keys.prefetch(leaders);
     for (let place = 0; place < leaders.length; place++) {
       const leader = leaders[place]!;
       const { hotKey } = leader;

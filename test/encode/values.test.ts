@@ -23,6 +23,7 @@ describe('--types', () => {
     ['L', '[{"S":"x"},{"B":"AAH/"}]', { L: [{ S: 'x' }, { B: 'AAH/' }] }],
     ['M', '{"in":{"SS":["x"]}}', { M: { in: { SS: ['x'] } } }],
     ['JSON', '{"S":0.10000000000000000001}', { M: { S: { N: '0.10000000000000000001' } } }],
+    ['JSON', '[1.50,-0,2e2,1.5E-1,-7]', { L: ['1.5', '0', '200', '0.15', '-7'].map((N) => ({ N })) }],
   ])('%s reads %s', async (type, cell, v) => {
     expect((await read(csvCell(cell), { types: `v=${type}` })).items).toEqual([{ id: { S: 'k' }, v }]);
   });
@@ -41,6 +42,9 @@ describe('--types', () => {
     ['M', '{"a":1}', /type tag/],
     ['JSON', '{"a":1,"a":2}', /twice/],
     ['JSON', '{"":1}', /empty name/],
+    ['JSON', '[01]', /invalid JSON/],
+    ['JSON', '[1.2.3]', /invalid JSON/],
+    ['JSON', `[${'1'.repeat(39)}]`, /38 significant/],
     ['JSON', nest(32), /deeper/],
     ['JSON', '"\\ud800"', /surrogate/],
   ])('%s rejects %s', async (type, cell, reason) => {
