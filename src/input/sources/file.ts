@@ -1,16 +1,6 @@
-// Local files. Only large reads are asynchronous: a trip through the thread pool costs more than an open, a stat, a
-// close or a small read, which adds up over thousands of small files.
-import {
-  accessSync,
-  closeSync,
-  constants,
-  fstatSync,
-  openSync,
-  read,
-  readSync,
-  realpathSync,
-  type Stats,
-} from 'node:fs';
+// Local files. Only the reads are asynchronous: a trip through the thread pool costs more than an open, a stat or a
+// close, which adds up over thousands of small files.
+import { accessSync, closeSync, constants, fstatSync, openSync, read, realpathSync, type Stats } from 'node:fs';
 import { promisify } from 'node:util';
 import { DdbloadError } from '../../errors.js';
 import type { ByteSource } from '../source.js';
@@ -19,8 +9,6 @@ import { cannotRead } from './stream.js';
 const BLOCK_BYTES = 256 * 1024;
 /** Fresh blocks at full speed keep the garbage collector busy; one that is used again can be larger too. */
 const REUSED_BLOCK_BYTES = 2048 * 1024;
-
-const SMALL_READ_BYTES = 64 * 1024;
 
 const readAsync = promisify(read);
 
@@ -45,8 +33,7 @@ export async function* readOpenFile(
   for (let position = start; position < stop; ) {
     const left = stop - position;
     const block = reused?.subarray(0, left) ?? Buffer.allocUnsafeSlow(Math.min(BLOCK_BYTES, left));
-    const request = [descriptor, block, 0, block.length, position] as const;
-    const bytesRead = left <= SMALL_READ_BYTES ? readSync(...request) : (await readAsync(...request)).bytesRead;
+    const { bytesRead } = await readAsync(descriptor, block, 0, block.length, position);
     checkUnchanged();
     if (bytesRead === 0) throw changed();
     position += bytesRead;

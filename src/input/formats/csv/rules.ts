@@ -111,7 +111,7 @@ function paddingOf(cells: string[], heading: string | undefined): 'no' | 'maybe'
 /** False only if no cell begins or ends with a space. */
 function mayHaveSpacedCells({ evidence }: Top, { delimiter, quoting }: CsvLayout): boolean {
   if (evidence.startsWith(' ') || evidence.endsWith(' ')) return true;
-  if (new RegExp(` (?:[\r\n"${inPattern(delimiter)}]|(?<=[\r\n"] ))`).test(evidence)) return true;
+  if (new RegExp(`[\r\n"] | [\r\n"${inPattern(delimiter)}]`).test(evidence)) return true;
   return (quoting ? evidence.replace(/"[^"\n]*"/g, '') : evidence).includes(`${String.fromCharCode(delimiter)} `);
 }
 
