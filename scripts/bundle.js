@@ -1,6 +1,7 @@
 // The second half of the build. From the modules that tsc wrote, it makes two single files:
 // the library and the command line. Each starts several times faster as one file than as two hundred.
-import { copyFileSync, cpSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { cpSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { crc32 } from 'node:zlib';
 import { build } from 'esbuild';
 
 /** Large packages that few runs need. They stay out of the bundles, since even code that never runs must be parsed. */
@@ -89,7 +90,9 @@ async function buildCommandLine() {
     banner: { js: '(function (module, require) {"use strict";' },
     footer: { js: '})' },
   });
-  copyFileSync('scripts/start-bundle.cjs', `${folder}/start.cjs`);
+  const checksum = crc32(readFileSync(`${folder}/bundle.cjs`));
+  const start = readFileSync('scripts/start-bundle.cjs', 'utf8').replace('CHECKSUM = 0', `CHECKSUM = ${checksum}`);
+  writeFileSync(`${folder}/start.cjs`, start);
 }
 
 await buildSeldomNeededModules();

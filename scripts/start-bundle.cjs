@@ -3,7 +3,9 @@
 const { accessSync, constants, existsSync, readFileSync, renameSync, writeFileSync } = require('node:fs');
 const { join } = require('node:path');
 const { Script } = require('node:vm');
-const { crc32 } = require('node:zlib');
+
+/** The build fills this in. */
+const CHECKSUM = 0;
 
 function save(script, path) {
   try {
@@ -17,12 +19,11 @@ function save(script, path) {
 
 exports.start = async (words) => {
   const filename = join(__dirname, 'bundle.cjs');
-  const source = readFileSync(filename);
   // Each command runs other code. V8 checks only the length of the source, so the name has its checksum.
   const command = words.some((word) => ['-h', '--help'].includes(word)) ? 'help' : words[0]?.match(/^[a-z]+$/)?.[0];
-  const cachePath = join(__dirname, `${command ?? 'help'}-${process.version}-${process.arch}-${crc32(source)}.cache`);
+  const cachePath = join(__dirname, `${command ?? 'help'}-${process.version}-${process.arch}-${CHECKSUM}.cache`);
   const cachedData = existsSync(cachePath) ? readFileSync(cachePath) : undefined;
-  const script = new Script(source.toString('latin1'), { filename, cachedData });
+  const script = new Script(readFileSync(filename, 'latin1'), { filename, cachedData });
   const bundle = {};
   script.runInThisContext()(bundle, require);
   const code = await bundle.exports.main(words);

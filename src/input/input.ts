@@ -102,7 +102,7 @@ export class Input {
     return inOrder;
   }
 
-  /** A few rows from several places. They are read again in their turn. */
+  /** A few rows from several places. They are read again in their turn. A `shareRead` of 1 marks the whole input. */
   async samples(): Promise<RawChunk[]> {
     const chunks: RawChunk[] = [];
     const { limit = Number.POSITIVE_INFINITY } = this.context.reading;
@@ -111,7 +111,8 @@ export class Input {
       if (chunks.length >= (isSpread ? SAMPLE_SOURCES : 1)) break;
       for (const chunk of await opened.samples(isSpread)) {
         const records = Math.min(recordCount(chunk), SAMPLE_RECORDS, limit);
-        if (records > 0) chunks.push(slice(chunk, 0, records));
+        const isAll = chunk.shareRead === 1 && records === recordCount(chunk) && this.sources.length === 1;
+        if (records > 0) chunks.push({ ...slice(chunk, 0, records), shareRead: isAll ? 1 : undefined });
       }
     }
     return chunks;

@@ -93,6 +93,14 @@ function isQuickToCheck({ input, run: { settings } }: Job): boolean {
   return !isPart && input.isRereadable && bytes <= MAX_CHECKED_BYTES;
 }
 
+/** Damage further down is for the real pass to report, in its turn. */
+function profileIfSound(job: Job): Promise<Profiles> {
+  return profileTextColumns(job).catch((error) => {
+    if (error instanceof DdbloadError && error.code === 'input') return new Map();
+    throw error;
+  });
+}
+
 /** Points out the text columns that look like numbers or booleans. `--types` is offered only if every cell bears it out. */
 export async function adviseOnTypes(job: Job, sampled: Profiles): Promise<void> {
   const { run, plan } = job;
@@ -106,11 +114,7 @@ export async function adviseOnTypes(job: Job, sampled: Profiles): Promise<void> 
     run.notify(`${fact} ${looks}; --infer-types checks every row, and types a column only if nothing is lost.`);
     return;
   }
-  // Damage further down is for the real pass to report, in its turn.
-  const profiles = await profileTextColumns(job).catch((error) => {
-    if (error instanceof DdbloadError && error.code === 'input') return new Map();
-    throw error;
-  });
+  const profiles = job.samples[0]?.raw.shareRead === 1 ? sampled : await profileIfSound(job);
   const checked = [...losslessTypes(profiles)].slice(0, MAX_NAMED_COLUMNS);
   if (checked.length > 0) run.notify(`${fact} For numbers and booleans: ${typesFlag(checked)} (or --infer-types)`);
 }

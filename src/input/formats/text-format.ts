@@ -171,7 +171,7 @@ function openDetected(source: ByteSource, text: Text, detected: Detected, contex
       const found = located(source, start.line, () => splitter().split(bytes, text.isWhole));
       const canProbe = spread && canStartAtAnyRecord && storedAt !== undefined && size > 2 * text.bytes.length;
       const further = canProbe ? await Promise.all(PROBES.map(probe)) : [];
-      return [toRawChunk(origin, bytes, found, start), ...further];
+      return [{ ...toRawChunk(origin, bytes, found, start), shareRead: text.isWhole ? 1 : undefined }, ...further];
     },
     async *chunks(cursor?: FileCursor) {
       const from = cursor && canStartAtAnyRecord ? cursor : start;

@@ -33,7 +33,7 @@ export function isNarrow(cells: string[], { width, notePlaces }: Pick<RowShape, 
   if (!notePlaces.includes(cells.findIndex(isFilled))) return false;
   const [text = '', ...others] = cells.filter(isFilled);
   if (others.length === 0) return true;
-  return NOTE_MARK.test(text) && (cells.length < width || (others.length === 1 && /[:：]$/.test(text)));
+  return (cells.length < width || (others.length === 1 && /[:：]$/.test(text))) && NOTE_MARK.test(text);
 }
 
 export function canBeStored(cells: string[], { width, keyPlaces }: RowShape): boolean {

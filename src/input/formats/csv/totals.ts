@@ -38,8 +38,11 @@ function labelOf(cells: string[], { keyPlaces }: SummedTable): Label | undefined
   const keys = keyPlaces.map((place) => cells[place] ?? '');
   const hasOwnKey = keys.length > 0 && keys.every((key) => key !== '' && key !== label);
   if (label === undefined) return cells[0] === '' && !hasOwnKey ? 'total alone' : undefined;
-  if (TOTAL_ALONE.test(label) && moreWords.length === 0 && !hasOwnKey) return 'total alone';
-  if (TOTAL_AMONG_WORDS.test(label)) return 'total among words';
+  // Compiling the two patterns takes as long as reading a small file, and this spares nearly every file that.
+  if (TOTAL_WORDS.split('|').some((word) => label.toLowerCase().includes(word))) {
+    if (TOTAL_ALONE.test(label) && moreWords.length === 0 && !hasOwnKey) return 'total alone';
+    if (TOTAL_AMONG_WORDS.test(label)) return 'total among words';
+  }
   return moreWords.length === 0 ? 'unknown word' : undefined;
 }
 
